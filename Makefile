@@ -43,7 +43,7 @@ chaos: $(DEV) ## Account for every event while workers and servers fail
 	$(BIN)/python -m tests.chaos $(ARGS)
 
 bench: $(DEV) ## Measure speed and memory; ARGS choose the benchmark
-	$(BIN)/python -m tests.benchmarks $(ARGS)
+	$(BIN)/python -m benchmarks $(ARGS)
 
 lock: | $(BIN)/uv ## Pin what pyproject.toml asks for; ARGS=--upgrade takes newer versions
 	$(LOCK) $(ARGS) pyproject.toml --all-extras --group build --group dev -o requirements/dev.txt

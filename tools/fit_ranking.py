@@ -22,13 +22,13 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 from selectolax.lexbor import LexborHTMLParser
 
+from pagecover.page.candidates import weights as shipped
+from pagecover.page.candidates.evidence import Facts
+from pagecover.page.candidates.gathering import CandidateGroup
+from pagecover.page.candidates.ranking import chance, survey
+from pagecover.page.candidates.trust import DeclaredEvidence
 from pagecover.page.model import DEFAULT_MIN_SCORE, ReadOptions
 from pagecover.page.parsing import parse
-from pagecover.page.pictures import weights as shipped
-from pagecover.page.pictures.evidence import Facts
-from pagecover.page.pictures.gathering import Picture
-from pagecover.page.pictures.ranking import chance, survey
-from pagecover.page.pictures.trust import DeclaredEvidence
 from pagecover.page.reader import read_page, understand
 
 PRIORS = tomllib.loads(Path(__file__).with_name("ranking_priors.toml").read_text())
@@ -40,7 +40,7 @@ Weights = dict[str, float]
 
 @dataclass
 class Example:
-    picture: Picture
+    picture: CandidateGroup
     shown: Facts
     right: bool
     too_small: bool  # by the size that the page claims, so verification would pass it over
@@ -56,7 +56,7 @@ class Page:
 
     def markup_only(self) -> list[Example]:
         """The candidates that are left when all declarations are ignored."""
-        return [each for each in self.examples if each.picture.showings or each.picture.hints]
+        return [each for each in self.examples if each.picture.occurrences or each.picture.hints]
 
     def facts(self, example: Example, weights: Weights) -> Facts:
         if not example.picture.declarations:

@@ -6,12 +6,12 @@ from typing import Literal
 from pagecover.config import Config
 from pagecover.events.outcomes import Model
 from pagecover.events.page import PageEvent
-from pagecover.images.chooser import Choice
-from pagecover.images.finder import Finder
-from pagecover.images.ranker import Ranker
-from pagecover.images.verifier import Visit
+from pagecover.images.loader import ImageRequest
+from pagecover.images.selector import Selection
 from pagecover.page.model import Candidate
 from pagecover.pipeline.content import Content
+from pagecover.pipeline.reader import PageReader
+from pagecover.pipeline.resources import Resources
 from pagecover.sandbox.pool import Sandbox
 
 Verdict = Literal["chosen", "failed", "outranked", "rejected"]
@@ -65,22 +65,22 @@ async def explain(
         return Explanation(url=page.url, media_type=media_type, fields={}, candidates=())
     previewing = config.featured_image.model_copy(update=_PREVIEW)
     unstored = config.model_copy(update={"featured_image": previewing})
-    async with Finder.open(unstored, sandbox=sandbox) as finder:
+    async with Resources.open(unstored, sandbox=sandbox) as resources:
         # Under the real settings, since the sizes wanted decide between a picture's variants.
-        ranker = Ranker(config, finder.sandbox)
-        ranking = await ranker.read(html, explain=True)
-        if ranker.scoring:
-            ranking = await ranker.rescore(ranking, html.query, ranker.scoring)
-        visit = Visit(html.base_url)
-        choice = await finder.chooser.choose(ranking.candidates, visit)
-        judged = [(each, *_verdict(each, choice, config)) for each in ranking.candidates]
-        judged += [(each, "rejected", "it scores under minScore") for each in ranking.low]
-        judged += [(each, "rejected", "a site rule excludes it") for each in ranking.excluded]
+        reader = PageReader(config, resources.sandbox)
+        parsed = await reader.read(html, explain=True)
+        if reader.scoring:
+            parsed = await reader.rescore(parsed, html.query, reader.scoring)
+        visit = ImageRequest(html.base_url)
+        selection = await resources.selector.select(parsed.candidates, visit)
+        judged = [(each, *_verdict(each, selection, config)) for each in parsed.candidates]
+        judged += [(each, "rejected", "it scores under minScore") for each in parsed.low]
+        judged += [(each, "rejected", "a site rule excludes it") for each in parsed.excluded]
 
         async def explained(place: int, each: Candidate, verdict: Verdict, why: str) -> Explained:
-            own = choice if verdict == "chosen" else None
+            own = selection if verdict == "chosen" else None
             if place < previews and verdict in ("outranked", "rejected"):
-                own = await finder.chooser.choose([each], visit)
+                own = await resources.selector.select([each], visit)
             picture = own.picture if own else None
             return Explained(
                 url=_shown(picture.image.url if picture else each.url),
@@ -97,20 +97,22 @@ async def explain(
             )
 
         listed = await asyncio.gather(*(explained(n, *each) for n, each in enumerate(judged)))
-    fields = ranking.fields._asdict()
+    fields = parsed.fields._asdict()
     return Explanation(url=page.url, media_type=media_type, fields=fields, candidates=tuple(listed))
 
 
-def _verdict(candidate: Candidate, choice: Choice, config: Config) -> tuple[Verdict, str]:
-    if choice.winner and set(choice.winner.variants) == set(candidate.variants):
+def _verdict(candidate: Candidate, selection: Selection, config: Config) -> tuple[Verdict, str]:
+    if selection.winner and set(selection.winner.variants) == set(candidate.variants):
         return "chosen", "verified by download"
-    failures = (choice.failures.get(variant.url) for variant in candidate.variants)
+    failures = (selection.failures.get(variant.url) for variant in candidate.variants)
     if details := dict.fromkeys(failure.detail for failure in failures if failure):
         return "failed", "; ".join(details)
-    if not choice.winner:
+    if not selection.winner:
         return "outranked", "the page's allowance of downloads or time ran out"
     causes = {"best": "scores higher", "first": "comes first", "largest": "is larger"}
-    strategy = "best" if choice.winner.score > candidate.score else config.featured_image.strategy
+    strategy = (
+        "best" if selection.winner.score > candidate.score else config.featured_image.strategy
+    )
     return "outranked", f"the chosen one {causes[strategy]}"
 
 

@@ -43,7 +43,7 @@ class Validators(Model):
         return {name: value for name, value in headers.items() if value}
 
 
-class Picture(Model):
+class StoredImage(Model):
     """A chosen picture, with all that is needed to report it again without a download."""
 
     image: Image
@@ -67,7 +67,7 @@ class Record(Model):
     text_hash: str = ""
     # The text fields that the page gave.
     fields: dict[str, str] = Field(default_factory=dict)
-    picture: Picture | None = None
+    picture: StoredImage | None = None
     image_status: ImageStatus
     # Of the picture settings. Under others, `picture` is not reused.
     settings_hash: str

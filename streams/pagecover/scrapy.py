@@ -19,8 +19,8 @@ from scrapy.settings import BaseSettings
 from scrapy.spiders import CrawlSpider
 from scrapy.utils.asyncio import is_asyncio_available
 
-from pagecover.client.advisor import PATIENCE_SECONDS, Advisor
 from pagecover.client.producer import Producer
+from pagecover.client.recrawl import PATIENCE_SECONDS, RecrawlClient
 from pagecover.config.load import load_config
 from pagecover.errors import BadEvent, ConfigError, PagecoverError, Unavailable
 from pagecover.events.page import USED_HEADERS
@@ -54,7 +54,7 @@ class Middleware:
         self._crawler = crawler
         self._hubs = [re.compile(each) for each in _several(settings.get("PAGECOVER_ALWAYS_FETCH"))]
         self._producer = Producer(config)
-        self._advisor = Advisor(config.web, settings.get("PAGECOVER_CHECK_WITH"), patience)
+        self._recrawl = RecrawlClient(config.web, settings.get("PAGECOVER_CHECK_WITH"), patience)
         self._opened = AsyncExitStack()
         crawler.signals.connect(self._open, signals.spider_opened)
         crawler.signals.connect(self._close, signals.spider_closed)
@@ -68,7 +68,7 @@ class Middleware:
             return
         try:
             question = Question(url=request.url, sitemap=_fields(request).get("sitemap"))
-            advice = await self._advisor.ask(question)
+            advice = await self._recrawl.ask(question)
         except ValidationError:
             advice = None  # publishing its response will say what is wrong
         except ConfigError as error:
@@ -111,7 +111,7 @@ class Middleware:
 
     async def _open(self) -> None:
         try:
-            await self._opened.enter_async_context(self._advisor)
+            await self._opened.enter_async_context(self._recrawl)
             await self._opened.enter_async_context(self._producer)
         except PagecoverError as error:
             raise _stop(error) from None

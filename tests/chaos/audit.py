@@ -8,7 +8,7 @@ skips share one topic in a chaos run, which settles the order within a milliseco
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from tests.chaos.site import HOUR_MS, START_MS
+from tests.support.site import HOUR_MS, START_MS
 
 
 @dataclass

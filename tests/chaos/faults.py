@@ -16,8 +16,8 @@ from minio.credentials import StaticProvider
 
 from infra.stack import Stack
 from pagecover import kafka
-from tests.chaos import rigged
 from tests.chaos.crawl import Crawl
+from tests.support import rigged
 from tests.support.topics import Topics
 from tests.support.workers import Worker, until
 

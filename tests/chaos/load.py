@@ -12,7 +12,7 @@ from contextlib import ExitStack, asynccontextmanager, suppress
 import psutil
 
 from infra.stack import Stack
-from tests.chaos import site
+from tests.support import site
 from tests.support.topics import Topics
 from tests.support.workers import Worker, merged, until
 

@@ -15,9 +15,10 @@ from pagecover import kafka
 from pagecover.record import Record
 from pagecover.retrying import attempts
 from pagecover.storage.s3 import connect
-from tests.chaos import audit, rigged, site
+from tests.chaos import audit
 from tests.chaos.crawl import Crawl
 from tests.chaos.faults import SESSION_SECONDS, Scene
+from tests.support import rigged, site
 from tests.support.topics import Topics
 from tests.support.workers import Worker, merged, until
 

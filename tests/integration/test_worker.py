@@ -12,7 +12,7 @@ from aiokafka.record.default_records import _DefaultRecordBatchBuilderPy
 from pagecover import times, urls
 from pagecover.config.limits import MIB
 from pagecover.storage.s3 import connect
-from tests.chaos import rigged
+from tests.support import rigged
 from tests.support.pictures import opened
 from tests.support.workers import until
 

@@ -6,7 +6,7 @@ import pytest
 from aiokafka import AIOKafkaConsumer
 
 from pagecover import kafka
-from tests.chaos import rigged
+from tests.support import rigged
 from tests.support.workers import until
 
 pytest_plugins = ["tests.support.stream"]

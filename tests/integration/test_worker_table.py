@@ -6,8 +6,8 @@ from aiokafka import AIOKafkaProducer
 
 from pagecover import kafka, urls
 from pagecover.record import FORMAT, Record
-from tests.chaos import rigged
-from tests.chaos.site import HOUR_MS, START_MS
+from tests.support import rigged
+from tests.support.site import HOUR_MS, START_MS
 from tests.support.workers import until
 
 pytest_plugins = ["tests.support.stream"]

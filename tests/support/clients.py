@@ -8,7 +8,7 @@ from aiokafka import AIOKafkaProducer
 
 from pagecover import kafka, times, urls
 from pagecover.client import topics
-from pagecover.client.log import Log
+from pagecover.client.topic_reader import TopicReader
 from pagecover.config.load import parse_config
 from pagecover.events.outcomes import DeadLetter, Document, Skip
 from tests.support import commands
@@ -17,7 +17,7 @@ from tests.support.workers import until
 
 async def records(config, topic):
     """All that the topic holds, by partition and offset."""
-    async with Log.open(config, (await topics.find(config, topic)).values()) as log:
+    async with TopicReader.open(config, (await topics.find(config, topic)).values()) as log:
         found = [record async for batch in log.to_end() for record in batch]
     return sorted(found, key=lambda record: (record.partition, record.offset))
 

@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 import pytest
 
 from pagecover import kafka
-from tests.chaos import site
+from tests.support import site
 from tests.support.topics import Topics
 from tests.support.workers import PAGECOVER, Worker, merged
 

@@ -6,10 +6,9 @@ import aiohttp
 import pytest
 from playwright.async_api import async_playwright
 
-from pagecover import urls
+from pagecover import urls, web
 from pagecover.errors import Unavailable
 from pagecover.record import Record
-from pagecover.worker import web
 from tests.support.fixtures import config
 
 _QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking"

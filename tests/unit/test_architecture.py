@@ -31,3 +31,9 @@ def test_imports_run_one_way():
     edges = set(imports())
     assert {edge for edge in edges if LEVEL[edge[0]] > LEVEL[edge[1]]} == set()
     assert {edge for edge in edges if edge[::-1] in edges} == set()
+
+
+def test_only_one_folder_imports_faust():
+    importing = re.compile(r"^\s*(from|import) (faust|mode)\b", re.MULTILINE)
+    folders = {file.parent for file in PACKAGE.rglob("*.py") if importing.search(file.read_text())}
+    assert folders == {PACKAGE / "worker/faust"}

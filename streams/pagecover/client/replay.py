@@ -8,9 +8,9 @@ from aiokafka import ConsumerRecord
 
 from pagecover import times
 from pagecover.client import topics
-from pagecover.client.log import Log
 from pagecover.client.outcomes import DeadRecord, dead_record, place
 from pagecover.client.producer import Producer
+from pagecover.client.topic_reader import TopicReader
 from pagecover.config import Config
 from pagecover.errors import BadEvent, ConfigError
 from pagecover.events.page import PageEvent, decode
@@ -46,7 +46,7 @@ async def replay(
         if not dry_run:
             await topics.ensure(config, marks, extra={marks: _MARKS})
         producer = None if dry_run else await opened.enter_async_context(Producer(config))
-        log = await opened.enter_async_context(Log.open(config, [found[source]]))
+        log = await opened.enter_async_context(TopicReader.open(config, [found[source]]))
         run = _Run(config, producer, before, error)
         async for records in log.to_end():
             steps = [await run.take(record) for record in records]
@@ -124,5 +124,5 @@ def _mark(record: ConsumerRecord) -> bytes:
 
 
 async def _keys(config: Config, topic: topics.Topic) -> set[bytes]:
-    async with Log.open(config, [topic]) as log:
+    async with TopicReader.open(config, [topic]) as log:
         return {record.key async for records in log.to_end() for record in records}

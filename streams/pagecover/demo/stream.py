@@ -16,9 +16,9 @@ from pydantic import SecretStr
 
 from pagecover import kafka
 from pagecover.client import topics
-from pagecover.client.log import Log
 from pagecover.client.outcomes import Outcomes
 from pagecover.client.producer import Producer
+from pagecover.client.topic_reader import TopicReader
 from pagecover.config import Config
 from pagecover.config.load import load_config
 from pagecover.config.variables import PREFIX
@@ -37,7 +37,12 @@ log = logging.getLogger(__name__)
 
 class Stream:
     def __init__(
-        self, config: Config, store: S3Store, producer: Producer, outputs: Log, worker: "_Worker"
+        self,
+        config: Config,
+        store: S3Store,
+        producer: Producer,
+        outputs: TopicReader,
+        worker: "_Worker",
     ) -> None:
         self._config, self._store, self._producer = config, store, producer
         self._outputs, self._worker = outputs, worker
@@ -61,7 +66,11 @@ class Stream:
             worker = await enter(_Worker.start(file))
             producer = await enter(Producer(config))
             yield cls(
-                config, store, producer, await enter(Log.open(config, found.values())), worker
+                config,
+                store,
+                producer,
+                await enter(TopicReader.open(config, found.values())),
+                worker,
             )
 
     async def visit(self, sources: Sources) -> list[Outcome]:

@@ -8,7 +8,7 @@ Resampling = Literal["AUTO", "LOW", "MEDIUM", "HIGH", "MAX"]
 _SUBTYPES = {"jpg": "jpeg", "tif": "tiff"}
 
 
-class Box(NamedTuple):
+class RenditionSpec(NamedTuple):
     """One scaled copy to make."""
 
     size: Dimensions | None
@@ -23,12 +23,12 @@ class Box(NamedTuple):
         return f"image/{_SUBTYPES.get(self.format, self.format)}"
 
 
-class Order(NamedTuple):
+class RenderSpec(NamedTuple):
     """What a picture must be like, and what to make of it."""
 
     min_size: Dimensions
     max_pixels: int
-    boxes: tuple[Box, ...] = ()
+    boxes: tuple[RenditionSpec, ...] = ()
     refuse_blank: bool = True
     placeholder: bool = False
 
@@ -42,7 +42,7 @@ class Scaled(NamedTuple):
 class Rendered(NamedTuple):
     width: int
     height: int
-    copies: dict[Box, Scaled]
+    copies: dict[RenditionSpec, Scaled]
     thumbhash: str | None = None
     color: str | None = None
 

@@ -11,11 +11,11 @@ from pagecover import times, urls
 from pagecover.budget import Budget
 from pagecover.config import Config
 from pagecover.fetch.errors import FetchError
+from pagecover.fetch.guard_hints import explained
 from pagecover.fetch.pages import fetch_page
 from pagecover.inputs.item import Item
 from pagecover.inputs.listing import Listing
 from pagecover.inputs.polite import PoliteFetcher
-from pagecover.inputs.private import explained
 from pagecover.inputs.robots import DISALLOWED
 from pagecover.inputs.sources import Sources, Tally
 from pagecover.inputs.url_lists import Listed

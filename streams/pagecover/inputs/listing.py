@@ -8,11 +8,11 @@ from ada_url import URL
 
 from pagecover import urls
 from pagecover.fetch.errors import FetchError
+from pagecover.fetch.guard_hints import explained
 from pagecover.inputs import ahead, stream, url_lists
 from pagecover.inputs.files import refusing
 from pagecover.inputs.item import Item
 from pagecover.inputs.polite import PoliteFetcher
-from pagecover.inputs.private import explained
 from pagecover.inputs.sources import Sources, Tally, is_url
 from pagecover.inputs.url_lists import Entries, Listed
 

@@ -12,12 +12,12 @@ from pagecover.config.load import parse_config
 from pagecover.errors import PageNotLoaded
 from pagecover.fetch.errors import FetchError, shown
 from pagecover.fetch.pages import fetch_page
-from pagecover.images.finder import Finder
-from pagecover.images.ranker import Html, Ranking
+from pagecover.images.loader import ImageRequest
 from pagecover.images.scoring import ImageCandidate, Scoring, ScoringFunction, relative
-from pagecover.images.verifier import Visit
 from pagecover.page.model import Variant
 from pagecover.pipeline.content import Content
+from pagecover.pipeline.reader import Html, ParsedPage
+from pagecover.pipeline.resources import Resources
 from pagecover.sandbox.pool import Sandbox
 
 log = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ class PageOptions(TypedDict, total=False):
 
 class _Ranked(NamedTuple):
     base_url: str
-    ranking: Ranking
+    parsed: ParsedPage
     listed: dict[Variant, ImageCandidate]  # with the built-in scores
 
 
@@ -51,8 +51,8 @@ class Picker:
         self._opened = contextlib.AsyncExitStack()
 
     async def __aenter__(self) -> Self:
-        finder = Finder.open(self._config, sandbox=self._sandbox)
-        self._finder = await self._opened.enter_async_context(finder)
+        resources = Resources.open(self._config, sandbox=self._sandbox)
+        self._resources = await self._opened.enter_async_context(resources)
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -62,15 +62,15 @@ class Picker:
         self, url: str, query: str | None = None, **options: Unpack[PageOptions]
     ) -> ImageCandidate | None:
         """The best candidate that proves to be a picture, or None. Raises `PageNotLoaded`."""
-        base_url, ranking, listed = await self._rank(url, query, options)
-        choice = await self._finder.chooser.choose(ranking.candidates, Visit(base_url))
-        for address, failure in choice.failures.items():
+        base_url, parsed, listed = await self._rank(url, query, options)
+        selection = await self._resources.selector.select(parsed.candidates, ImageRequest(base_url))
+        for address, failure in selection.failures.items():
             log.info("%s is no use: %s", shown(address), failure.detail)
-        if not (choice.winner and choice.picture):
+        if not (selection.winner and selection.picture):
             log.info("%s has no picture", shown(url))
             return None
-        image = choice.picture.image
-        best = listed[choice.winner.variants[0]]
+        image = selection.picture.image
+        best = listed[selection.winner.variants[0]]
         best.src, best.score, best.dimensions = image.url, 1.0, (image.width, image.height)
         return best
 
@@ -78,8 +78,8 @@ class Picker:
         self, url: str, query: str | None = None, **options: Unpack[PageOptions]
     ) -> list[ImageCandidate]:
         """Every candidate, best first. None of them is downloaded. Raises `PageNotLoaded`."""
-        _, ranking, listed = await self._rank(url, query, options)
-        ranked = [*ranking.candidates, *ranking.low]
+        _, parsed, listed = await self._rank(url, query, options)
+        ranked = [*parsed.candidates, *parsed.low]
         pairs = zip(ranked, relative([each.score for each in ranked]), strict=True)
         return [replace(listed[each.variants[0]], score=score) for each, score in pairs]
 
@@ -88,21 +88,21 @@ class Picker:
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
         if not urls.absolute(url):
             raise PageNotLoaded(f"{shown(url)!r} is not an absolute http(s) URL")
-        ranker, scoring = self._finder.ranker, self._finder.ranker.scoring
+        reader, scoring = self._resources.reader, self._resources.reader.scoring
         if function := options.get("scoring"):
             scoring = Scoring(function, options.get("replace", False))
         elif options.get("replace"):
             raise ValueError("replace=True needs a scoring function")
         html = (await self._html(url, options.get("html")))._replace(query=query)
-        ranking = await ranker.read(html, explain=True)
+        parsed = await reader.read(html, explain=True)
         listed = {
-            variant: ImageCandidate.of(each, ranking.fields.title, query)
-            for each in reversed(ranking.candidates + ranking.low)
+            variant: ImageCandidate.of(each, parsed.fields.title, query)
+            for each in reversed(parsed.candidates + parsed.low)
             for variant in each.variants
         }
         if scoring:
-            ranking = await ranker.rescore(ranking, query, scoring)
-        return _Ranked(html.base_url, ranking, listed)
+            parsed = await reader.rescore(parsed, query, scoring)
+        return _Ranked(html.base_url, parsed, listed)
 
     async def _html(self, url: str, given: str | bytes | None) -> Html:
         if isinstance(given, str):
@@ -110,7 +110,7 @@ class Picker:
         if given is not None:
             return Html(url, url, given, "text/html")
         try:
-            page = await fetch_page(self._finder.fetcher, url, self._config.limits.page_bytes)
+            page = await fetch_page(self._resources.fetcher, url, self._config.limits.page_bytes)
         except FetchError as error:
             raise PageNotLoaded(f"{shown(url)}: {error}") from None
         if not 200 <= page.status < 300:

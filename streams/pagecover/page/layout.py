@@ -18,7 +18,7 @@ _NOT_PROSE = v.COMMENT | v.FOOTER | v.OVERLAY | v.MENU | v.TEASER
 _NOT_OWN = v.COMMENT | v.OVERLAY | v.MENU | v.TEASER | v.SIDEBAR | v.CARD
 
 
-class Place(NamedTuple):
+class DomContext(NamedTuple):
     """What lies between an element and the nearest ancestor of the headline or the prose."""
 
     roles: int  # flags of `vocabulary`
@@ -67,7 +67,7 @@ class Layout:
         # Elements by the number of levels that they lie above the headline, and above the prose.
         self.above_headline = _ancestors(self.headline)
         self.above_body: dict[int, int] = {}
-        self._places: dict[int, Place] = {}
+        self._places: dict[int, DomContext] = {}
         body = self._body(list(blocks.values()), heading.prose_before if heading else 0)
         self.body = body.node if body else None
         self.above_body = _ancestors(self.body)
@@ -92,7 +92,7 @@ class Layout:
             return block.length / (1 + (distance / 1500 if distance >= 0 else 3))
 
         likeliest = sorted(blocks, key=weight, reverse=True)[:4]
-        return next((b for b in likeliest if not self.place(b.node).roles & _NOT_PROSE), None)
+        return next((b for b in likeliest if not self.context(b.node).roles & _NOT_PROSE), None)
 
     def holds_content(self, node: LexborNode) -> bool:
         return node.mem_id in self.above_headline or node.mem_id in self.above_body
@@ -122,8 +122,8 @@ class Layout:
     def own(self, nodes: list[LexborNode]) -> Iterator[LexborNode]:
         """Those of the first few that do not belong to a comment, a teaser or a menu."""
         for node in nodes[:MAX_MATCHES]:
-            place = self.place(node)
-            if not place.roles & _NOT_OWN:
+            context = self.context(node)
+            if not context.roles & _NOT_OWN:
                 yield node
 
     def in_story(self, selector: str) -> Iterator[LexborNode]:
@@ -143,18 +143,18 @@ class Layout:
             current = current.parent
         return True
 
-    def levels_outside(self, place: Place) -> int:
+    def levels_outside(self, context: DomContext) -> int:
         """0 inside the story, else how far above it the element branches off."""
-        return max(0, self._spine.get(place.joins, 0) - self._story_level)
+        return max(0, self._spine.get(context.joins, 0) - self._story_level)
 
-    def is_outside_main(self, place: Place) -> bool:
+    def is_outside_main(self, context: DomContext) -> bool:
         main = self.main
-        return main is not None and self._spine.get(place.joins, 0) > self._spine[main.mem_id]
+        return main is not None and self._spine.get(context.joins, 0) > self._spine[main.mem_id]
 
-    def beside_headline(self, place: Place) -> bool:
-        return place.joins in self.above_headline and place.joins not in self.above_body
+    def beside_headline(self, context: DomContext) -> bool:
+        return context.joins in self.above_headline and context.joins not in self.above_body
 
-    def place(self, node: LexborNode) -> Place:
+    def context(self, node: LexborNode) -> DomContext:
         """Classes of the elements around the story do not count: they describe the whole page."""
         places = self._places
         path = []
@@ -164,18 +164,18 @@ class Layout:
             if found := places.get(key):
                 break
             if key in self.above_headline or key in self.above_body or current.tag == "body":
-                found = places[key] = Place(0, None, key)
+                found = places[key] = DomContext(0, None, key)
                 break
             path.append(current)
             current = current.parent
         else:
-            found = Place(0, None, 0)
+            found = DomContext(0, None, 0)
         for step in reversed(path):
             tag, attributes = step.tag, step.attributes
             roles = found.roles | role_of(tag, attributes)
             link = attributes.get("href") if tag == "a" else found.link
             if roles != found.roles or link is not found.link:
-                found = Place(roles, link, found.joins)
+                found = DomContext(roles, link, found.joins)
             places[step.mem_id] = found
         return found
 

@@ -23,7 +23,7 @@ class ReadOptions:
     # Candidates under this score are left out, and at most `limit` are returned.
     min_score: float = 0.0
     limit: int = 200
-    explain: bool = False  # fill `Candidate.reasons`
+    explain: bool = False  # fill `Candidate.reasons` and `Reading.rejected`
 
 
 class Variant(NamedTuple):
@@ -68,3 +68,5 @@ class Reading:
     fingerprint: str = ""
     # Best first under `best`; in document order under `first` and `largest`.
     candidates: list[Candidate] = field(default_factory=list)
+    # The page's other pictures, best first. Asking for them never changes `candidates`.
+    rejected: list[Candidate] = field(default_factory=list)

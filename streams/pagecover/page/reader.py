@@ -1,27 +1,35 @@
 """Read a page: its text fields, its pictures and its fingerprint."""
 
+from dataclasses import replace
+
 from selectolax.lexbor import LexborHTMLParser
 
+from pagecover.page.candidates.markup import AMP_ELEMENTS, ELEMENTS
+from pagecover.page.candidates.ranking import rank
+from pagecover.page.candidates.unranked import in_document_order
 from pagecover.page.fields.sources import read_fields, stated_title
 from pagecover.page.fingerprint import fingerprint
 from pagecover.page.layout import Layout
 from pagecover.page.metadata import Metadata
-from pagecover.page.model import Reading, ReadOptions, TextFields
+from pagecover.page.model import Candidate, Reading, ReadOptions, TextFields
 from pagecover.page.parsing import parse
-from pagecover.page.pictures.markup import AMP_ELEMENTS, ELEMENTS
-from pagecover.page.pictures.ranking import rank
-from pagecover.page.pictures.unranked import in_document_order
+
+_MOST_EXPLAINED = 200
 
 
 def read_page(body: bytes, content_type: str | None, url: str, options: ReadOptions) -> Reading:
     """Without a content type, `body` is UTF-8. Relative links are resolved against `url`."""
     tree, overflow = parse(body, content_type, url)
     page, layout, fields = understand(tree, url)
+    rejected = []
     if options.strategy == "best":
         candidates = rank(tree, page, layout, fields, options)
+        if options.explain:
+            widest = replace(options, min_score=0, limit=max(options.limit, _MOST_EXPLAINED))
+            rejected = _others(rank(tree, page, layout, fields, widest), candidates)
     else:
         candidates = in_document_order(tree, page.base, options)
-    return Reading(fields, fingerprint(tree, overflow, layout, fields), candidates)
+    return Reading(fields, fingerprint(tree, overflow, layout, fields), candidates, rejected)
 
 
 def understand(tree: LexborHTMLParser, url: str) -> tuple[Metadata, Layout, TextFields]:
@@ -29,3 +37,8 @@ def understand(tree: LexborHTMLParser, url: str) -> tuple[Metadata, Layout, Text
     is_amp = tree.root is not None and ("amp" in tree.root.attrs or "⚡" in tree.root.attrs)
     layout = Layout(tree, stated_title(page) or "", AMP_ELEMENTS if is_amp else ELEMENTS)
     return page, layout, read_fields(tree, page, layout)
+
+
+def _others(everything: list[Candidate], candidates: list[Candidate]) -> list[Candidate]:
+    listed = {variant.url for candidate in candidates for variant in candidate.variants}
+    return [each for each in everything if listed.isdisjoint(v.url for v in each.variants)]

@@ -6,8 +6,8 @@ from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
-from pagecover.page.pictures.addresses import identify
-from pagecover.page.pictures.markup import AMP_ELEMENTS, read_element
+from pagecover.page.candidates.addresses import identify
+from pagecover.page.candidates.markup import AMP_ELEMENTS, read_element
 
 MAX_MATCHES = 2000
 _LITERAL = re.compile(r"""\\.|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'""")

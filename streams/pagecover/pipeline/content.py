@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 from pagecover.config import Config
 from pagecover.errors import BadEvent
 from pagecover.events.page import PageEvent
-from pagecover.images.ranker import Html
+from pagecover.pipeline.reader import Html
 from pagecover.record import digest
 from pagecover.storage.objects import ObjectStore
 

@@ -8,12 +8,12 @@ from pagecover.config import Config
 from pagecover.events.outcomes import Change, ImageStatus
 from pagecover.events.page import PageEvent
 from pagecover.fetch.errors import shown
-from pagecover.images.finder import Finder
-from pagecover.images.ranker import Html, Ranking
-from pagecover.images.verifier import Visit
+from pagecover.images.loader import ImageRequest
 from pagecover.page.model import Candidate, Variant
 from pagecover.pipeline.content import HTML_TYPES, Content
-from pagecover.record import Picture, Record, Validators, digest
+from pagecover.pipeline.reader import Html, ParsedPage
+from pagecover.pipeline.resources import Resources
+from pagecover.record import Record, StoredImage, Validators, digest
 
 log = logging.getLogger(__name__)
 
@@ -30,8 +30,12 @@ class Pending(NamedTuple):
 
 
 class Enricher:
-    def __init__(self, config: Config, finder: Finder, settings_hash: str) -> None:
-        self._settings, self._finder, self._hash = config.featured_image, finder, settings_hash
+    def __init__(self, config: Config, resources: Resources, settings_hash: str) -> None:
+        self._settings, self._resources, self._hash = (
+            config.featured_image,
+            resources,
+            settings_hash,
+        )
 
     async def read(self, page: PageEvent, content: Content, last: Record | None) -> Pending:
         """All that needs the body."""
@@ -58,12 +62,12 @@ class Enricher:
         same = last if last and last.settings_hash == self._hash and not page.force else None
         if same and same.input_hash == input_hash:
             return Pending(_with(record, **{name: getattr(same, name) for name in _FROM_PAGE}))
-        ranking = await self._finder.ranker.read(html)
-        fields = {name: text for name, text in ranking.fields._asdict().items() if text}
-        record = _with(record, text_hash=ranking.fingerprint, fields=fields, input_hash=input_hash)
+        parsed = await self._resources.reader.read(html)
+        fields = {name: text for name, text in parsed.fields._asdict().items() if text}
+        record = _with(record, text_hash=parsed.fingerprint, fields=fields, input_hash=input_hash)
         if not searched:
             return Pending(record)
-        if (candidates := await self._candidates(ranking, html)) is None:
+        if (candidates := await self._candidates(parsed, html)) is None:
             return Pending(self._undecided(record, last))
         if (
             same
@@ -95,12 +99,12 @@ class Enricher:
         again = Candidate([Variant(image.url)], image.source, image.score, alt=image.alt)
         return Pending(_with(record, settings_hash=self._hash), [again])
 
-    async def _candidates(self, ranking: Ranking, html: Html) -> list[Candidate] | None:
-        ranker = self._finder.ranker
-        if not ranker.scoring:
-            return ranking.candidates
+    async def _candidates(self, parsed: ParsedPage, html: Html) -> list[Candidate] | None:
+        reader = self._resources.reader
+        if not reader.scoring:
+            return parsed.candidates
         try:
-            return (await ranker.rescore(ranking, html.query, ranker.scoring)).candidates
+            return (await reader.rescore(parsed, html.query, reader.scoring)).candidates
         except Exception:  # the user's code; the page must still get its document
             log.exception("%s: featuredImage.scoring failed", shown(html.url))
             return None
@@ -109,35 +113,35 @@ class Enricher:
         self, page: PageEvent, record: Record, candidates: list[Candidate], last: Record | None
     ) -> Record:
         retry = bool(last and not last.choice_hash)
-        visit = Visit(page.final_url or page.url, self._known(last), retry, page.force)
-        choice = await self._finder.chooser.choose(candidates, visit)
+        visit = ImageRequest(page.final_url or page.url, self._known(last), retry, page.force)
+        selection = await self._resources.selector.select(candidates, visit)
         bodiless = page.status >= 300
-        if not choice.picture and (bodiless or choice.provisional):
+        if not selection.picture and (bodiless or selection.provisional):
             return self._undecided(record, last)
         if bodiless and visit.known:  # `force` has made it again
-            return _with(record, picture=choice.picture)
+            return _with(record, picture=selection.picture)
         if bodiless:  # only a body can confirm that these settings would choose it
-            return _unsettled(record, choice.picture, "kept")
-        status: ImageStatus = "ok" if choice.picture else "none"
-        refused = any(failure.reason == "forbidden" for failure in choice.failures.values())
+            return _unsettled(record, selection.picture, "kept")
+        status: ImageStatus = "ok" if selection.picture else "none"
+        refused = any(failure.reason == "forbidden" for failure in selection.failures.values())
         # A better picture may come back, or be allowed, and a 304 would keep this one for ever.
-        if choice.provisional or refused:
-            return _unsettled(_with(record, validators=Validators()), choice.picture, status)
+        if selection.provisional or refused:
+            return _unsettled(_with(record, validators=Validators()), selection.picture, status)
         return _with(
             record,
-            picture=choice.picture,
+            picture=selection.picture,
             image_status=status,
-            choice_hash=self._basis(candidates, choice.picture),
+            choice_hash=self._basis(candidates, selection.picture),
         )
 
-    def _known(self, last: Record | None) -> Picture | None:
+    def _known(self, last: Record | None) -> StoredImage | None:
         return last.picture if last and last.settings_hash == self._hash else None
 
     def _undecided(self, record: Record, last: Record | None) -> Record:
         known = self._known(last)
         return _unsettled(record, known, "kept" if known else "failed")
 
-    def _basis(self, candidates: Sequence[Candidate], picture: Picture | None) -> str:
+    def _basis(self, candidates: Sequence[Candidate], picture: StoredImage | None) -> str:
         """What a choice rests on: the winner and those ahead of it. Teasers below may rotate."""
         winner = picture.image.url if picture and self._settings.strategy != "largest" else None
         seen: list[str | None] = []
@@ -152,7 +156,7 @@ def _with(record: Record, **changes: object) -> Record:
     return record.model_copy(update=changes)
 
 
-def _unsettled(record: Record, picture: Picture | None, status: ImageStatus) -> Record:
+def _unsettled(record: Record, picture: StoredImage | None, status: ImageStatus) -> Record:
     return _with(record, picture=picture, image_status=status, input_hash="", choice_hash="")
 
 

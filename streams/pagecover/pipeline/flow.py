@@ -10,10 +10,10 @@ from pagecover import metrics
 from pagecover.config import Config
 from pagecover.events.outcomes import Document, SkipReason
 from pagecover.events.page import PageEvent
-from pagecover.images.finder import Finder
-from pagecover.images.storages import Place
+from pagecover.images.renditions import Destination
 from pagecover.pipeline import content, result
 from pagecover.pipeline.enricher import Enricher, Pending
+from pagecover.pipeline.resources import Resources
 from pagecover.pipeline.result import Result
 from pagecover.record import Record, digest
 from pagecover.recrawl.gate import Gate
@@ -25,23 +25,23 @@ _NOT_MODIFIED = 304
 _REFERENCED_AT_ONCE = 8
 
 
-def settings_hash(config: Config, place: Place) -> str:
+def settings_hash(config: Config, destination: Destination) -> str:
     """Of all that a remembered picture depends on, where it is stored included."""
     image = config.featured_image
-    folder = str(place.work_dir.resolve()) if "DISK" in image.storages else None
-    objects = place.objects.url(place.prefix) if "OBJECT" in image.storages else None
+    folder = str(destination.work_dir.resolve()) if "DISK" in image.storages else None
+    objects = destination.objects.url(destination.prefix) if "OBJECT" in image.storages else None
     return digest(image.model_dump_json(exclude={"image_cache_size"}), folder, objects)
 
 
 class Pipeline:
     """It knows nothing of Kafka or the table. Its host hands it one event of a URL at a time."""
 
-    def __init__(self, config: Config, finder: Finder, place: Place) -> None:
+    def __init__(self, config: Config, resources: Resources, destination: Destination) -> None:
         self.gate = Gate(config.recrawl)
-        self.finder = finder
-        self.settings_hash = settings_hash(config, place)
-        self._config, self._objects = config, place.objects
-        self._enricher = Enricher(config, finder, self.settings_hash)
+        self.resources = resources
+        self.settings_hash = settings_hash(config, destination)
+        self._config, self._objects = config, destination.objects
+        self._enricher = Enricher(config, resources, self.settings_hash)
         self._referenced = asyncio.Semaphore(_REFERENCED_AT_ONCE)
 
     @classmethod
@@ -57,8 +57,12 @@ class Pipeline:
 
                 store = S3Store.open(config.object_store, patient=patient)
                 objects = await opened.enter_async_context(store)
-            place = Place(work_dir, objects, prefix)
-            yield cls(config, await opened.enter_async_context(Finder.open(config, place)), place)
+            destination = Destination(work_dir, objects, prefix)
+            yield cls(
+                config,
+                await opened.enter_async_context(Resources.open(config, destination)),
+                destination,
+            )
 
     @property
     def store_down(self) -> bool:

@@ -6,19 +6,19 @@ from pathlib import Path
 
 from pagecover.config import Config
 from pagecover.errors import ConfigError
-from pagecover.prune import memory
-from pagecover.prune.shelves import Bucket, Folder, Shelf
+from pagecover.prune import records
+from pagecover.prune.stores import Bucket, Folder, PrunableStore
 from pagecover.storage.s3 import S3Store
 
 
 @asynccontextmanager
 async def opened(
     config: Config, work_dir: Path | None, grace_seconds: float
-) -> AsyncIterator[tuple[memory.Memory, Shelf]]:
+) -> AsyncIterator[tuple[records.RecordSource, PrunableStore]]:
     """The workers', or those of one `enrich` work directory."""
     if not (work_dir or config.object_store):
         raise ConfigError("objectStore: prune needs it, or the --work-dir of enrich")
-    source = memory.of_enrich(work_dir) if work_dir else memory.of_workers(config, grace_seconds)
+    source = records.of_enrich(work_dir) if work_dir else records.of_workers(config, grace_seconds)
     async with source as remembered:
         if config.object_store:
             async with S3Store.open(config.object_store, patient=False, create=False) as store:

@@ -23,8 +23,8 @@ from typing import Literal
 from pagecover.errors import ConfigError
 from pagecover.images.cache import KEEP_SECONDS
 from pagecover.prune.index import Index
-from pagecover.prune.memory import Memory
-from pagecover.prune.shelves import Copy, Listed, Shelf
+from pagecover.prune.records import RecordSource
+from pagecover.prune.stores import Copy, Listed, PrunableStore
 from pagecover.storage.s3 import RECENT_SECONDS
 
 # Twice the time for which a worker hands out an object without touching it, and that time again
@@ -37,8 +37,8 @@ Fate = Literal["in use", "too young", "not ours", "unused", "put back"]
 
 @dataclass
 class Sweep:
-    memory: Memory
-    shelf: Shelf
+    records: RecordSource
+    store: PrunableStore
     grace_seconds: float
     # Told of each object. One that was `unused` is told again if it is `put back`.
     report: Callable[[Fate, Listed], None]
@@ -52,17 +52,17 @@ class Sweep:
             # While we read, compaction may have dropped rows whose successors lay past our end.
             await self._catch_up()
             try:
-                async for page in self.shelf.pages(f"{self.memory.prefix}/"):
+                async for page in self.store.pages(f"{self.records.prefix}/"):
                     await self._sort(page, delete)
                 if self._held:
-                    await asyncio.sleep(self.memory.lag_seconds)
+                    await asyncio.sleep(self.records.lag_seconds)
             finally:
                 if self._held:
                     await self._review()
 
     async def _sort(self, page: list[Listed], delete: bool) -> None:
         if not self._index.rows:
-            raise ConfigError(f"{self.memory.name} remembers no URL, so every object would go")
+            raise ConfigError(f"{self.records.name} remembers no URL, so every object would go")
         if delete and any(self._fate(listed) == "unused" for listed in page):
             await self._review()
         fates = [(self._fate(listed), listed) for listed in page]
@@ -81,7 +81,7 @@ class Sweep:
                 raise failure
 
     def _fate(self, listed: Listed) -> Fate:
-        name = listed.key.removeprefix(f"{self.memory.prefix}/")
+        name = listed.key.removeprefix(f"{self.records.prefix}/")
         if not re.fullmatch(r"[0-9a-f]{64}\.\w+", name):
             return "not ours"
         if listed.key in self._index:
@@ -89,7 +89,7 @@ class Sweep:
         return "too young" if listed.age_seconds < self.grace_seconds else "unused"
 
     async def _delete(self, listed: Listed) -> None:
-        copy = await self.shelf.take(listed.key, self.grace_seconds)
+        copy = await self.store.take(listed.key, self.grace_seconds)
         if copy:
             self._file(listed).write_bytes(copy.data)
             self._held.append((time.monotonic(), listed, copy.content_type))
@@ -97,13 +97,13 @@ class Sweep:
 
     async def _review(self) -> None:
         """Put back what has come to be named, and let go of what was held long enough."""
-        released = time.monotonic() - self.memory.lag_seconds
+        released = time.monotonic() - self.records.lag_seconds
         await self._catch_up()
         for _ in range(len(self._held)):
             since, listed, content_type = held = self._held.popleft()
             if listed.key in self._index:
                 copy = Copy(self._file(listed).read_bytes(), content_type)
-                await self.shelf.put_back(listed.key, copy)
+                await self.store.put_back(listed.key, copy)
                 self.report("put back", listed)
             elif since > released:
                 self._held.append(held)
@@ -111,7 +111,7 @@ class Sweep:
             self._file(listed).unlink()
 
     async def _catch_up(self) -> None:
-        async for rows in self.memory.unread():
+        async for rows in self.records.unread():
             self._index.add(rows)
             self.on_rows(len(rows))
         self._index.update()

@@ -16,7 +16,7 @@ from typing import Literal, TextIO
 
 import structlog
 
-from pagecover.worker.parcel import Origin
+from pagecover.worker.input_record import Origin
 
 Standing = Literal["suspect", "guilty"]
 MARK_BYTES = 8

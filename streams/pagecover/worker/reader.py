@@ -9,7 +9,7 @@ from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 
 from pagecover import kafka
 from pagecover.config.kafka import KafkaSettings
-from pagecover.worker.parcel import Parcel
+from pagecover.worker.input_record import InputRecord
 
 
 class Readers:
@@ -25,15 +25,15 @@ class Readers:
         async with AIOKafkaConsumer(**options) as first, AIOKafkaConsumer(**options) as second:
             yield cls(first, second)
 
-    async def reread(self, parcel: Parcel) -> bytes | None:
+    async def reread(self, record: InputRecord) -> bytes | None:
         """The record's value, or None if retention or compaction has removed it since."""
         async with self._turn:
-            self._single.assign([parcel.tp])
+            self._single.assign([record.tp])
             try:
-                record = await record_at(self._single, parcel.tp, parcel.offset)
+                found = await record_at(self._single, record.tp, record.offset)
             finally:
-                self._single.pause(parcel.tp)
-        return record.value if record else None
+                self._single.pause(record.tp)
+        return found.value if found else None
 
 
 async def record_at(

@@ -14,12 +14,12 @@ import structlog
 import uvloop
 from aiokafka.errors import KafkaError
 
-from pagecover import kafka
+from pagecover import kafka, web
 from pagecover.config import Config
 from pagecover.errors import ConfigError, Unavailable
 from pagecover.pipeline import Pipeline
-from pagecover.worker import hooks, web
-from pagecover.worker.app import Worker
+from pagecover.worker.faust import hooks
+from pagecover.worker.faust.app import Worker
 from pagecover.worker.quarantine import quarantine
 from pagecover.worker.reader import Readers
 from pagecover.worker.watchdog import Watchdog
@@ -78,8 +78,8 @@ async def _serve(worker: Worker, watchdog: Watchdog) -> None:
     _exit_after(drain_seconds + EXIT_SECONDS, worker)
     for task in tasks:
         task.cancel()
-    if worker.term:
-        await worker.term.end(drain_seconds)
+    if worker.assignment:
+        await worker.assignment.end(drain_seconds)
     await worker.app.agents.stop()
     with suppress(TimeoutError):  # in an outage, the producer waits for what it has queued
         await asyncio.wait_for(worker.app.stop(), 5)

@@ -11,7 +11,7 @@ from rocksdict import Rdict, WriteBatch
 from pagecover.errors import Unavailable
 from pagecover.record import Record
 from pagecover.worker import metrics
-from pagecover.worker.outbox import Outbox, patiently
+from pagecover.worker.producer import AckedProducer, retry_forever
 from pagecover.worker.reader import record_at
 
 # The offset and timestamp of the last changelog record that the disk has taken in.
@@ -32,12 +32,12 @@ class Table:
         changelogs: Collection[TopicPartition],
         database: Callable[[int], Rdict],
         reader: AIOKafkaConsumer,
-        outbox: Outbox,
+        producer: AckedProducer,
     ) -> None:
         self._changelogs = {tp.partition: tp for tp in changelogs}
         self._database = database
         self._reader = reader
-        self._outbox = outbox
+        self._producer = producer
         self._overtaken: dict[bytes, int] = {}
         self._live = False
         self.records_read = 0
@@ -53,7 +53,7 @@ class Table:
     async def put(self, partition: int, page_id: str, row: bytes) -> None:
         """The changelog first, so that the disk never holds what another worker cannot learn."""
         key = page_id.encode()
-        await self._outbox.send(self._changelogs[partition].topic, key, row, partition)
+        await self._producer.send(self._changelogs[partition].topic, key, row, partition)
         with self._disk(partition) as db:
             db.put(key, row)
 
@@ -81,7 +81,7 @@ class Table:
         while self._overtaken:
             key, partition = self._overtaken.popitem()
             row = self._database(partition).get(key)
-            await self._outbox.send(self._changelogs[partition].topic, key, row, partition)
+            await self._producer.send(self._changelogs[partition].topic, key, row, partition)
 
     @contextmanager
     def _disk(self, partition: int) -> Iterator[Rdict]:
@@ -92,7 +92,7 @@ class Table:
 
     async def _ends(self) -> dict[TopicPartition, int]:
         tps = list(self._changelogs.values())
-        return dict(await patiently(partial(self._reader.end_offsets, tps)))
+        return dict(await retry_forever(partial(self._reader.end_offsets, tps)))
 
     async def _open(self, tp: TopicPartition, end: int) -> None:
         """Go on from the bookmark, unless the disk is a copy of some other changelog."""

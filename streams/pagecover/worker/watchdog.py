@@ -13,8 +13,8 @@ from pagecover.errors import Unavailable
 from pagecover.kafka.clients import reach
 from pagecover.kafka.topics import absent, wanted_topics
 from pagecover.worker import metrics
-from pagecover.worker.app import Worker
-from pagecover.worker.hooks import Offsets
+from pagecover.worker.faust.app import Worker
+from pagecover.worker.faust.hooks import Offsets
 from pagecover.worker.quarantine import Quarantine
 
 # Far above the longest that one page can take under the default limits.
@@ -32,9 +32,9 @@ class Stalls:
         self._limit = limit
         self._ages: dict[tuple[str, Hashable], int] = {}
 
-    def tick(self, duties: Mapping[str, Hashable]) -> str | None:
-        """The duty that has stood still for too long, if any."""
-        self._ages = {duty: self._ages.get(duty, 0) + 1 for duty in duties.items()}
+    def tick(self, progress: Mapping[str, Hashable]) -> str | None:
+        """The activity that has stood still for too long, if any."""
+        self._ages = {activity: self._ages.get(activity, 0) + 1 for activity in progress.items()}
         return next((name for (name, _), age in self._ages.items() if age > self._limit), None)
 
 
@@ -56,10 +56,10 @@ class Watchdog:
             if worker.app.crash_reason:
                 raise worker.app.crash_reason
             await worker.consumer.check()
-            refused = worker.term and worker.term.outbox.refused
+            refused = worker.assignment and worker.assignment.producer.refused
             outage = self._kafka_down or refused or worker.pipeline.store_down
-            if duty := stalls.tick({} if outage else worker.duties()):
-                raise Unavailable(f"no progress with {duty} in {limit:.0f} s")
+            if activity := stalls.tick({} if outage else worker.progress()):
+                raise Unavailable(f"no progress with {activity} in {limit:.0f} s")
             await asyncio.sleep(1)
 
     async def probe(self) -> NoReturn:
@@ -86,7 +86,7 @@ class Watchdog:
         trimmed: Offsets = {}
         while True:
             await asyncio.sleep(TRIM_SECONDS)
-            committed = self._worker.term.committed if self._worker.term else {}
+            committed = self._worker.assignment.committed if self._worker.assignment else {}
             due = {
                 tp: offset
                 for tp, offset in committed.items()
@@ -107,9 +107,9 @@ class Watchdog:
         return str(error)
 
     def _report(self) -> None:
-        term = self._worker.term
-        metrics.PAGES_IN_FLIGHT.set(term.ledger.pages if term else 0)
-        metrics.BYTES_IN_FLIGHT.set(term.ledger.bytes if term else 0)
+        assignment = self._worker.assignment
+        metrics.PAGES_IN_FLIGHT.set(assignment.offsets.pages if assignment else 0)
+        metrics.BYTES_IN_FLIGHT.set(assignment.offsets.bytes if assignment else 0)
         metrics.LAG.clear()
-        for tp, lag in term.lag().items() if term else ():
+        for tp, lag in assignment.lag().items() if assignment else ():
             metrics.LAG.labels(*tp).set(lag)

@@ -15,8 +15,8 @@ from pagecover.errors import NewerFormat
 from pagecover.events.outcomes import Image, Rendition
 from pagecover.images.cache import KEEP_SECONDS
 from pagecover.kafka.topics import Wanted
-from pagecover.prune import memory, shelves, sweep
-from pagecover.record import Picture, Record
+from pagecover.prune import records, stores, sweep
+from pagecover.record import Record, StoredImage
 from pagecover.storage.s3 import RECENT_SECONDS, S3Store
 from tests.support.clients import put_aged, write
 
@@ -55,7 +55,7 @@ class World:
             event_hash="",
             settings_hash="",
             image_status="ok" if names else "none",
-            picture=Picture(image=image, digest="") if names else None,
+            picture=StoredImage(image=image, digest="") if names else None,
         )
         return self.raw(page, record.to_bytes(), age)
 
@@ -65,14 +65,14 @@ class World:
     async def remember(self, *rows):
         await write(self.config, self.changelog, *rows)
 
-    async def prune(self, delete=True, shelf=shelves.Bucket, grace=GRACE):
+    async def prune(self, delete=True, store=stores.Bucket, grace=GRACE):
         fates = defaultdict(set)
 
         def report(fate, listed):
             fates[fate].add(self.names.get(listed.key, listed.key))
 
-        async with memory.of_workers(self.config, grace) as remembered:
-            await sweep.Sweep(remembered, shelf(self.store), grace, report).run(delete=delete)
+        async with records.of_workers(self.config, grace) as remembered:
+            await sweep.Sweep(remembered, store(self.store), grace, report).run(delete=delete)
         return fates
 
     def left(self):
@@ -88,7 +88,7 @@ async def world(stack_config):
 
 
 async def test_only_old_unnamed_objects_of_our_own_go(world, monkeypatch):
-    monkeypatch.setattr(shelves, "PAGE", 2)
+    monkeypatch.setattr(stores, "PAGE", 2)
     app = world.config.kafka.app_id
     unused = {f"unused {n}" for n in range(5)}
     world.put("small", "large", *unused)
@@ -136,19 +136,19 @@ async def test_ages_are_by_the_stores_clock(world, monkeypatch):
 
 
 async def test_an_upload_after_the_listing_spares_the_object(world):
-    class Raced(shelves.Bucket):
+    class Raced(stores.Bucket):
         async def take(self, key, least_age_seconds):
             await world.store.put(key, b"again", "image/png")
             return await super().take(key, least_age_seconds)
 
     world.put("wanted again")
     await world.remember(world.row("page"))
-    assert await world.prune(shelf=Raced) == {"too young": {"wanted again"}}
+    assert await world.prune(store=Raced) == {"too young": {"wanted again"}}
     assert world.left() == {"wanted again"}
 
 
 async def test_a_row_that_arrives_during_the_listing_spares_the_object(world):
-    class Raced(shelves.Bucket):
+    class Raced(stores.Bucket):
         async def pages(self, prefix):
             await world.remember(world.row("late", "wanted again", age=0))
             async for page in super().pages(prefix):
@@ -156,7 +156,7 @@ async def test_a_row_that_arrives_during_the_listing_spares_the_object(world):
 
     world.put("wanted again")
     await world.remember(world.row("page"))
-    assert await world.prune(shelf=Raced) == {"in use": {"wanted again"}}
+    assert await world.prune(store=Raced) == {"in use": {"wanted again"}}
 
 
 async def test_an_upload_between_the_check_and_the_delete_is_put_back(world, monkeypatch):

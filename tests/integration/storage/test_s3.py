@@ -16,7 +16,7 @@ from pagecover import Config, PageEvent
 from pagecover.client.bodies import Bodies
 from pagecover.config.load import parse_config
 from pagecover.errors import BadEvent, Unavailable
-from pagecover.prune import shelves
+from pagecover.prune import stores
 from pagecover.storage import s3
 from pagecover.storage.s3 import S3Store, connect
 from tests.support.clients import run
@@ -194,18 +194,18 @@ async def test_missing_credentials_are_named(
 
 
 async def test_prune_lists_deletes_and_ages_by_the_server(server, monkeypatch):
-    monkeypatch.setattr(shelves, "PAGE", 2)
+    monkeypatch.setattr(stores, "PAGE", 2)
     keys = [f"app/{n}.png" for n in range(5)]
     async with opened(settings(server)) as store:
         for key in (*keys, "app2/0.png"):
             await store.put(key, b"picture", "image/png")
-        shelf = shelves.Bucket(store)
-        listed = [each async for page in shelf.pages("app/") for each in page]
+        bucket_store = stores.Bucket(store)
+        listed = [each async for page in bucket_store.pages("app/") for each in page]
         assert [each.key for each in listed] == keys
         assert all(-2 < each.age_seconds < 600 for each in listed)
-        assert await shelf.take(keys[0], 600) is None
-        assert await shelf.take(keys[0], -2) == (b"picture", "image/png")
-        assert await shelf.take(keys[0], -2) is None
+        assert await bucket_store.take(keys[0], 600) is None
+        assert await bucket_store.take(keys[0], -2) == (b"picture", "image/png")
+        assert await bucket_store.take(keys[0], -2) is None
 
 
 async def test_a_large_body_is_stored_under_a_lifecycle_rule(server):

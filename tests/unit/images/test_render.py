@@ -8,14 +8,14 @@ from hypothesis import strategies as st
 from PIL import Image
 from thumbhash import thumb_hash_to_average_rgba
 
-from pagecover.images.model import Box, Order
+from pagecover.images.model import RenderSpec, RenditionSpec
 from pagecover.images.pixels.geometry import cropped_size, scaled_size
 from pagecover.images.pixels.progressive import coarse
 from pagecover.images.pixels.render import measure, render, screen
 from tests.support.pictures import opened, picture, scene
 
-BOX = Box((150, 150), "png", enlarge=True)
-ANY = Order((1, 1), 10**8)
+BOX = RenditionSpec((150, 150), "png", enlarge=True)
+ANY = RenderSpec((1, 1), 10**8)
 
 
 def scaled(data, box=BOX):
@@ -41,12 +41,12 @@ def by_pillow(image, kind, **options):
         ((400, 300), BOX, (150, 113)),
         ((100, 50), BOX, (150, 75)),
         ((3000, 4), BOX, (150, 1)),
-        ((1000, 900), Box((200, 100), "png"), (111, 100)),
-        ((100, 50), Box((150, 150), "png"), (100, 50)),
-        ((400, 300), Box(None, "png"), (400, 300)),
-        ((400, 100), Box((150, 150), "png", "stretch", enlarge=True), (150, 150)),
-        ((1200, 800), Box((300, 300), "png", "cover"), (300, 300)),
-        ((400, 200), Box((600, 600), "png", "cover"), (200, 200)),
+        ((1000, 900), RenditionSpec((200, 100), "png"), (111, 100)),
+        ((100, 50), RenditionSpec((150, 150), "png"), (100, 50)),
+        ((400, 300), RenditionSpec(None, "png"), (400, 300)),
+        ((400, 100), RenditionSpec((150, 150), "png", "stretch", enlarge=True), (150, 150)),
+        ((1200, 800), RenditionSpec((300, 300), "png", "cover"), (300, 300)),
+        ((400, 200), RenditionSpec((600, 600), "png", "cover"), (200, 200)),
     ],
 )
 @pytest.mark.parametrize("suffix", ["jpg", "webp"])
@@ -60,7 +60,7 @@ SIDES = st.tuples(st.integers(1, 5000), st.integers(1, 5000))
 
 @given(SIDES, SIDES, st.sampled_from(["inside", "cover", "stretch"]), st.booleans())
 def test_a_copy_never_leaves_its_box(original, size, fit, enlarge):
-    box = Box(size, "png", fit, enlarge)
+    box = RenditionSpec(size, "png", fit, enlarge)
     whole = scaled_size(original, box)
     for side, limit, uncropped, source in zip(
         cropped_size(whole, box), size, whole, original, strict=True
@@ -153,7 +153,7 @@ def test_an_animation_gives_its_first_frame(suffix):
 def test_clear_areas_stay_clear_or_become_white(name, kind, keeps_alpha, size):
     opaque = pyvips.Image.xyz(400, 300)[0] > 200
     data = opaque.ifthenelse(scene(400, 300), 0).bandjoin(opaque).pngsave_buffer()
-    box = Box(size, name)
+    box = RenditionSpec(size, name)
     image = Image.open(io.BytesIO(render(data, ANY._replace(boxes=(box,))).copies[box].data))
     *colour, alpha = image.convert("RGBA").getpixel((5, 5))
     assert (image.format, image.get_format_mimetype()) == (kind, box.content_type)
@@ -164,7 +164,10 @@ def test_clear_areas_stay_clear_or_become_white(name, kind, keeps_alpha, size):
 def test_metadata_is_stripped(name):
     exif = Image.Exif()
     exif[0x013B] = "A private name"
-    data, box = by_pillow(SOURCE, "JPEG", exif=exif, comment=b"A private note"), Box((99, 99), name)
+    data, box = (
+        by_pillow(SOURCE, "JPEG", exif=exif, comment=b"A private note"),
+        RenditionSpec((99, 99), name),
+    )
     assert b"A private" not in render(data, ANY._replace(boxes=(box,))).copies[box].data
 
 
@@ -172,7 +175,7 @@ def test_each_quality_resamples_in_its_own_way():
     data = picture(400, 300, "png")
 
     def pixels(resampling, side=150):
-        box = Box((side, side), "png", enlarge=True, resampling=resampling)
+        box = RenditionSpec((side, side), "png", enlarge=True, resampling=resampling)
         return bytes(scaled(data, box).write_to_memory())
 
     assert len({pixels(quality) for quality in ("LOW", "MEDIUM", "HIGH", "MAX")}) == 4
@@ -183,11 +186,11 @@ def test_each_quality_resamples_in_its_own_way():
 def test_cover_crops_to_what_draws_the_eye():
     wall = pyvips.Image.black(1200, 400, bands=3).linear(1, 128).cast("uchar")
     data = wall.insert(scene(300, 300), 870, 50).copy(interpretation="srgb").pngsave_buffer()
-    assert scaled(data, Box((100, 100), "png", "cover")).deviate() > 20
+    assert scaled(data, RenditionSpec((100, 100), "png", "cover")).deviate() > 20
 
 
 def test_several_copies_come_from_one_call():
-    boxes = (Box((640, 640), "webp"), Box((100, 100), "jpg", "cover"), BOX)
+    boxes = (RenditionSpec((640, 640), "webp"), RenditionSpec((100, 100), "jpg", "cover"), BOX)
     copies = render(picture(1300, 900), ANY._replace(boxes=boxes)).copies
     assert [copies[box][1:] for box in boxes] == [(640, 443), (100, 100), (150, 104)]
     assert error(opened(copies[BOX].data), SOURCE) < 3
@@ -239,7 +242,7 @@ REFUSED = {
 @pytest.mark.parametrize("boxes", [(), (BOX,)])
 def test_what_is_no_use_is_refused_with_its_reason(kind, boxes):
     make, reason = REFUSED[kind]
-    assert render(make(), Order((200, 200), 10**7, boxes)).reason == reason
+    assert render(make(), RenderSpec((200, 200), 10**7, boxes)).reason == reason
 
 
 @pytest.mark.parametrize("kind", ["gif", "webp", "avif"])
@@ -248,11 +251,11 @@ def test_half_a_picture_may_fail_at_its_header(kind):
 
 
 def test_the_start_of_a_file_rules_out_only_what_it_proves():
-    order = Order((200, 200), 10**6)
-    assert screen(picture(800, 600)[:2000], order) is None
-    assert screen(b"\xff\xd8\xff\xe1\xff\xff" + bytes(2000), order) is None  # metadata comes first
-    assert screen(picture(1300, 900)[:2000], order).reason == "too-large"
-    assert screen(b"\0\0\0\x18ftypmp42" + bytes(2000), order).reason == "not-a-picture"
+    spec = RenderSpec((200, 200), 10**6)
+    assert screen(picture(800, 600)[:2000], spec) is None
+    assert screen(b"\xff\xd8\xff\xe1\xff\xff" + bytes(2000), spec) is None  # metadata comes first
+    assert screen(picture(1300, 900)[:2000], spec).reason == "too-large"
+    assert screen(b"\0\0\0\x18ftypmp42" + bytes(2000), spec).reason == "not-a-picture"
 
 
 def test_a_progressive_jpeg_loses_only_detail_that_a_small_copy_cannot_show():

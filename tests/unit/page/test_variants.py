@@ -2,7 +2,7 @@
 
 import pytest
 
-from pagecover.page.pictures.addresses import identify, size_in
+from pagecover.page.candidates.addresses import identify, size_in
 from tests.unit.page.pages import URL, og, page, ranked, variants
 
 SRCSET = '<img src="/p/960.jpg" srcset="{}">'.format(

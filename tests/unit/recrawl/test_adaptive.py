@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks import adaptive as year
 from pagecover.record import Record
-from tests.benchmarks import adaptive as year
 from tests.unit.recrawl.visits import HOUR, NOON, URL, gate, record
 
 ADAPTIVE = {"value": "adaptive", "floor": "1h", "ceiling": "2d"}

@@ -4,7 +4,7 @@ import logging
 import pytest
 from yarl import URL
 
-from pagecover.worker.web import access
+from pagecover.web import access
 
 TOKEN = "correct-horse"
 GUARDED = [

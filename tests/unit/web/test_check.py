@@ -7,7 +7,7 @@ import pytest
 
 from infra.stack import free_port
 from pagecover.recrawl.advice import MAX_URLS
-from pagecover.worker.web import bodies
+from pagecover.web import bodies
 
 DAILY = {"minFrequencies": [{"value": "daily"}]}
 NOON = "2024-03-10T12:00:00Z"

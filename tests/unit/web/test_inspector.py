@@ -6,7 +6,7 @@ from aiohttp import web
 from selectolax.lexbor import LexborHTMLParser
 
 from pagecover.events.outcomes import DeadLetter, Document
-from pagecover.worker.web.inspector import activity, explaining
+from pagecover.web.inspector import activity, explaining
 from tests.support.origin import Origin
 from tests.support.workers import until
 

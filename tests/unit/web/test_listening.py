@@ -4,7 +4,7 @@ import pytest
 
 from pagecover.config.load import parse_config
 from pagecover.errors import ConfigError
-from pagecover.worker.web import address
+from pagecover.web import address
 
 
 def settings(**web):

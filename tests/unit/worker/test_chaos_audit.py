@@ -6,7 +6,7 @@ import pytest
 
 from tests.chaos.audit import audit
 from tests.chaos.crawl import VISITS, Visit
-from tests.chaos.site import HOUR_MS, START_MS
+from tests.support.site import HOUR_MS, START_MS
 
 RIGHT = "0:new 1:duplicate 2:not-due 3:updated 4:stale 5:unchanged"
 

@@ -16,4 +16,4 @@ from pagecover.worker.watchdog import Stalls
 )
 def test_only_a_duty_that_stands_still_is_a_stall(ticks, stalled):
     stalls = Stalls(limit=3)
-    assert [stalls.tick(duties) for duties in ticks] == [None] * (len(ticks) - 1) + [stalled]
+    assert [stalls.tick(progress) for progress in ticks] == [None] * (len(ticks) - 1) + [stalled]

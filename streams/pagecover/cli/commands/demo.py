@@ -95,7 +95,7 @@ async def _serve(port: int) -> None:
     import asyncio
 
     from pagecover.demo.site import serve
-    from pagecover.inputs.private import ALLOW_LOOPBACK
+    from pagecover.fetch.guard_hints import ALLOW_LOOPBACK
 
     async with serve(port) as site:
         typer.echo(site.url)

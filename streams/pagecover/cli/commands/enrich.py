@@ -32,7 +32,7 @@ def enrich(
     from pagecover.batch import run
     from pagecover.batch.outputs import DEAD_LETTERS, Outputs
     from pagecover.config.load import load_config
-    from pagecover.inputs.private import refused_pictures
+    from pagecover.fetch.guard_hints import refused_pictures
     from pagecover.inputs.sources import Sources, Tally
 
     plain_logs()

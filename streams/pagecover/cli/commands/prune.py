@@ -33,7 +33,7 @@ def prune(
 
     from pagecover.config.load import load_config
     from pagecover.prune import places
-    from pagecover.prune.shelves import Listed
+    from pagecover.prune.stores import Listed
     from pagecover.prune.sweep import Fate, Sweep
 
     plain_logs()
@@ -48,8 +48,8 @@ def prune(
             print(listed.key)
 
     async def run() -> None:
-        async with places.opened(settings, work_dir, seconds) as (memory, shelf):
-            sweep = Sweep(memory, shelf, seconds, report, lambda rows: totals.update(rows=rows))
+        async with places.opened(settings, work_dir, seconds) as (records, store):
+            sweep = Sweep(records, store, seconds, report, lambda rows: totals.update(rows=rows))
             await sweep.run(delete=delete)
 
     def state() -> str:

@@ -36,8 +36,8 @@ def publish(
     """
     import uvloop
 
-    from pagecover.client.advisor import Advisor
     from pagecover.client.producer import Producer
+    from pagecover.client.recrawl import RecrawlClient
     from pagecover.config.load import load_config
     from pagecover.inputs.reader import read
     from pagecover.inputs.sources import Sources, Tally
@@ -45,14 +45,14 @@ def publish(
     plain_logs()
     sources = Sources(inputs or (), url or (), urls or (), sitemap or ())
     settings, tally, seen = load_config(config or ()), Tally(), Counter[str]()
-    producer, advisor = Producer(settings), Advisor(settings.web, check_with)
+    producer, recrawl = Producer(settings), RecrawlClient(settings.web, check_with)
     # A worker that was asked for must answer. The default one may not have started yet.
-    advise = advisor.check if check_with else advisor.try_check
+    advise = recrawl.check if check_with else recrawl.try_check
 
     async def run() -> None:
         async with (
             producer,
-            advisor,
+            recrawl,
             contextlib.aclosing(read(sources, settings, tally, advise)) as items,
         ):
             async for item in items:

@@ -47,8 +47,8 @@ def tail(
 
     from pagecover.cli.display.outcomes import json_line, readable
     from pagecover.client import topics
-    from pagecover.client.log import Log
     from pagecover.client.outcomes import DeadRecord, Outcomes
+    from pagecover.client.topic_reader import TopicReader
     from pagecover.config.load import load_config
     from pagecover.events.outcomes import Document, Skip
 
@@ -61,7 +61,7 @@ def tail(
 
     async def run() -> None:
         found = await topics.ensure(settings, *outcomes.topics)
-        async with Log.open(settings, found.values()) as log:
+        async with TopicReader.open(settings, found.values()) as log:
             if not (from_beginning or no_follow):
                 await log.skip_to_end()
             if not no_follow:

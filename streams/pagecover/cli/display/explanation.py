@@ -5,7 +5,7 @@ from rich.text import Text
 from pagecover.cli.display.terminal import printable, shortened
 from pagecover.explain import Explained, Explanation
 from pagecover.fetch.guard import Forbidden
-from pagecover.inputs.private import HOW_TO_ALLOW
+from pagecover.fetch.guard_hints import HOW_TO_ALLOW
 
 _COLOURS = {"chosen": "bold green", "failed": "red", "outranked": "yellow", "rejected": "dim"}
 _INDENT = " " * 18

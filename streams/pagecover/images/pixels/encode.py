@@ -5,10 +5,10 @@ from typing import cast
 
 import pyvips
 
-from pagecover.images.model import Box
+from pagecover.images.model import RenditionSpec
 
 
-def encode(image: pyvips.Image, box: Box) -> bytes:
+def encode(image: pyvips.Image, box: RenditionSpec) -> bytes:
     match box.content_type.removeprefix("image/"):
         case "png":
             # A filter saves a quarter of the bytes, and more effort next to none.

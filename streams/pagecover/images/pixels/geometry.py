@@ -1,9 +1,9 @@
 """The sizes of scaled copies."""
 
-from pagecover.images.model import Box, Dimensions
+from pagecover.images.model import Dimensions, RenditionSpec
 
 
-def scaled_size(original: Dimensions, box: Box) -> Dimensions:
+def scaled_size(original: Dimensions, box: RenditionSpec) -> Dimensions:
     """The whole picture's size in this box, before `cover` crops it."""
     if not box.size:
         return original
@@ -18,11 +18,11 @@ def scaled_size(original: Dimensions, box: Box) -> Dimensions:
     return size if box.enlarge else min(size, original)
 
 
-def cropped_size(scaled: Dimensions, box: Box) -> Dimensions:
+def cropped_size(scaled: Dimensions, box: RenditionSpec) -> Dimensions:
     """`cover` keeps the box's shape, also when the picture is too small to fill it."""
     if box.fit != "cover" or not box.size:
         return scaled
-    return scaled_size(box.size, Box(scaled, box.format))
+    return scaled_size(box.size, RenditionSpec(scaled, box.format))
 
 
 def _share(side: int, new: int, old: int) -> int:

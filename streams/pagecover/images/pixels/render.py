@@ -4,7 +4,7 @@ import re
 
 import pyvips
 
-from pagecover.images.model import Box, Dimensions, Failure, Order, Rendered, Scaled
+from pagecover.images.model import Dimensions, Failure, Rendered, RenderSpec, RenditionSpec, Scaled
 from pagecover.images.pixels.decode import Source, resized
 from pagecover.images.pixels.encode import encode
 from pagecover.images.pixels.geometry import cropped_size, scaled_size
@@ -12,8 +12,8 @@ from pagecover.images.pixels.placeholder import placeholder
 
 _KERNELS = {"LOW": "nearest", "MEDIUM": "linear", "HIGH": "cubic", "MAX": "lanczos3"}
 # Enough of a picture to tell that it is not blank.
-_GLIMPSE = Box((64, 64), "png", resampling="MEDIUM")
-_PLACEHOLDER = Box((32, 32), "png")
+_GLIMPSE = RenditionSpec((64, 64), "png", resampling="MEDIUM")
+_PLACEHOLDER = RenditionSpec((32, 32), "png")
 _BLANK_RANGE = 8  # of 255; JPEG noise on a flat colour stays under it
 _BLANK_SAMPLES = (50, 50_000)
 _SIGNATURE = re.compile(
@@ -23,55 +23,55 @@ _JPEG_START, _JPEG_END = b"\xff\xd8", b"\xff\xd9"
 _DECODER_ERRORS = (pyvips.Error, OSError, ValueError, SyntaxError, EOFError)
 
 
-def screen(start: bytes, order: Order) -> Failure | None:
+def screen(start: bytes, spec: RenderSpec) -> Failure | None:
     """Whether the start of a long file already rules it out."""
-    size = measure(start, order)
+    size = measure(start, spec)
     if not isinstance(size, Failure):
         return None
     # A header can lie behind a long run of metadata, so only the signature proves a non-picture.
     return None if size.reason == "not-a-picture" and _SIGNATURE.match(start) else size
 
 
-def measure(data: bytes, order: Order) -> Dimensions | Failure:
+def measure(data: bytes, spec: RenderSpec) -> Dimensions | Failure:
     """The upright size, from the header alone."""
-    source = _open(data, order)
+    source = _open(data, spec)
     return source if isinstance(source, Failure) else source.size
 
 
-def render(data: bytes, order: Order, *, strict: bool = False) -> Rendered | Failure:
-    source = _open(data, order, strict)
+def render(data: bytes, spec: RenderSpec, *, strict: bool = False) -> Rendered | Failure:
+    source = _open(data, spec, strict)
     if isinstance(source, Failure):
         return source
     try:
-        master, pixels = _master(source, order.boxes or (_GLIMPSE,))
-        if order.refuse_blank and _is_blank(pixels, master.bands):
+        master, pixels = _master(source, spec.boxes or (_GLIMPSE,))
+        if spec.refuse_blank and _is_blank(pixels, master.bands):
             return Failure("blank", "one flat colour")
-        copies = {box: _copy(master, source.size, box) for box in order.boxes}
+        copies = {box: _copy(master, source.size, box) for box in spec.boxes}
     except _DECODER_ERRORS:
         if data.startswith(_JPEG_START) and not data.endswith(_JPEG_END):
             # Some encoders leave out the end marker. If more is missing, the decoder warns.
-            return render(data + _JPEG_END, order, strict=True)
+            return render(data + _JPEG_END, spec, strict=True)
         return Failure("broken", "cut short or damaged")
-    if not order.placeholder:
+    if not spec.placeholder:
         return Rendered(*source.size, copies)
     small = resized(master, scaled_size(source.size, _PLACEHOLDER), "linear")
     return Rendered(*source.size, copies, *placeholder(small))
 
 
-def _open(data: bytes, order: Order, strict: bool = False) -> Source | Failure:
+def _open(data: bytes, spec: RenderSpec, strict: bool = False) -> Source | Failure:
     try:
         source = Source(data, strict=strict)
     except _DECODER_ERRORS:
         return Failure("not-a-picture", "not a picture in a format that we read")
-    (width, height), (min_width, min_height) = source.size, order.min_size
-    if width * height > order.max_pixels:
-        return Failure("too-large", f"{width}x{height} is over {order.max_pixels} pixels")
+    (width, height), (min_width, min_height) = source.size, spec.min_size
+    if width * height > spec.max_pixels:
+        return Failure("too-large", f"{width}x{height} is over {spec.max_pixels} pixels")
     if width < max(1, min_width) or height < max(1, min_height):
         return Failure("too-small", f"{width}x{height} is under {min_width}x{min_height}")
     return source
 
 
-def _master(source: Source, boxes: tuple[Box, ...]) -> tuple[pyvips.Image, memoryview]:
+def _master(source: Source, boxes: tuple[RenditionSpec, ...]) -> tuple[pyvips.Image, memoryview]:
     """The one decode, in memory, as large as the largest box needs."""
     sizes = [scaled_size(source.size, box) for box in boxes]
     width = min(source.size[0], max(width for width, _ in sizes))
@@ -83,7 +83,7 @@ def _master(source: Source, boxes: tuple[Box, ...]) -> tuple[pyvips.Image, memor
     return master.copy(interpretation="srgb"), pixels
 
 
-def _copy(master: pyvips.Image, original: Dimensions, box: Box) -> Scaled:
+def _copy(master: pyvips.Image, original: Dimensions, box: RenditionSpec) -> Scaled:
     size = scaled_size(original, box)
     image = resized(master, size, _kernel(box, size))
     if (cropped := cropped_size(size, box)) != size:
@@ -91,7 +91,7 @@ def _copy(master: pyvips.Image, original: Dimensions, box: Box) -> Scaled:
     return Scaled(encode(image, box), *cropped)
 
 
-def _kernel(box: Box, size: Dimensions) -> str:
+def _kernel(box: RenditionSpec, size: Dimensions) -> str:
     if box.resampling != "AUTO":
         return _KERNELS[box.resampling]
     return _KERNELS["HIGH" if max(size) <= 800 else "MEDIUM" if max(size) <= 1600 else "LOW"]

@@ -1,0 +1,91 @@
+"""Gather what a page declares and shows into one record for each picture."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from pagecover.page.candidates.addresses import Identity, size_in
+from pagecover.page.candidates.declarations import PRELOAD, Declaration
+from pagecover.page.candidates.occurrences import Occurrence
+from pagecover.page.candidates.variants import MAX_VARIANTS, distinct, in_order, resolved
+from pagecover.page.model import Candidate, ReadOptions, Variant
+from pagecover.page.text import without_tags
+
+
+@dataclass(slots=True)
+class CandidateGroup:
+    identity: Identity
+    declarations: list[Declaration] = field(default_factory=list)
+    hints: list[Declaration] = field(default_factory=list)
+    occurrences: list[Occurrence] = field(default_factory=list)
+
+    @property
+    def occurrence(self) -> Occurrence | None:
+        """The one that speaks for the picture: a lead picture may return as a thumbnail."""
+        for occurrence in self.occurrences:
+            if occurrence.plausible:
+                return occurrence
+        return self.occurrences[0] if self.occurrences else None
+
+    def _variants(self, densest_first: bool, brief: bool) -> Iterator[Variant]:
+        for declaration in self.declarations:
+            yield declaration.variant
+        for occurrence in self.occurrences[: 2 if brief else 3]:
+            yield from occurrence.element.variants(densest_first, brief)
+        if (shown := self.occurrence) and shown.enlarged:
+            yield Variant(shown.enlarged, *size_in(shown.enlarged))
+        if not self.occurrences:
+            yield from (hint.variant for hint in self.hints)
+
+    def addresses(self, base: str, options: ReadOptions, brief: bool = False) -> list[Variant]:
+        """Absolute, and in the order in which to try them. `brief` looks at fewer sizes."""
+        variants = distinct(self._variants(not options.boxes, brief))
+        if len(variants) > 1:
+            variants = in_order(variants, self._ratio(), options)
+        return resolved(variants, base, 2 if brief else MAX_VARIANTS)
+
+    def _ratio(self) -> float | None:
+        """Width over height, as the page presents the picture."""
+        occurrence = self.occurrence
+        if occurrence and occurrence.plausible and occurrence.width and occurrence.height:
+            return occurrence.width / occurrence.height
+        sizes = (declaration.variant[1:] for declaration in self.declarations)
+        return next((width / height for width, height in sizes if width and height), None)
+
+    def description(self) -> str:
+        """All that the page says of the picture: file name, alternative text and caption."""
+        texts = [self.identity.name, *(declaration.alt for declaration in self.declarations)]
+        for occurrence in self.occurrences[:4]:
+            element = occurrence.element
+            texts += [element.attributes.get("alt"), element.attributes.get("title")]
+            texts.append(element.caption())
+        return " ".join(text[:500] for text in texts if isinstance(text, str))
+
+    def candidate(self, variants: list[Variant], score: float) -> Candidate:
+        occurrence = self.occurrence
+        if occurrence:
+            found = occurrence.element.candidate(variants, score)
+        else:
+            found = Candidate(variants, PRELOAD, score)
+        if self.declarations:
+            found.source, found.declared = self.declarations[0].source, True
+            alts = (without_tags(declaration.alt) for declaration in self.declarations)
+            found.alt = found.alt or next(filter(None, alts), None)
+        return found
+
+
+def gather(
+    declared: Iterable[Declaration], occurrences: Iterable[Occurrence]
+) -> list[CandidateGroup]:
+    pictures: dict[str, CandidateGroup] = {}
+
+    def picture(identity: Identity) -> CandidateGroup:
+        if identity.key not in pictures:
+            pictures[identity.key] = CandidateGroup(identity)
+        return pictures[identity.key]
+
+    for declaration in declared:
+        found = picture(declaration.identity)
+        (found.hints if declaration.source == PRELOAD else found.declarations).append(declaration)
+    for occurrence in occurrences:
+        picture(occurrence.element.identity).occurrences.append(occurrence)
+    return list(pictures.values())

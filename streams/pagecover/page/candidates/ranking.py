@@ -1,0 +1,157 @@
+"""Rank a page's pictures. A score is the logistic function of a sum of named reasons."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from pagecover.page import vocabulary as v
+from pagecover.page.candidates.declarations import FOR_SHARING, declarations
+from pagecover.page.candidates.evidence import Facts, MarkupEvidence
+from pagecover.page.candidates.gathering import CandidateGroup, gather
+from pagecover.page.candidates.links import Links
+from pagecover.page.candidates.occurrences import OccurrenceReader
+from pagecover.page.candidates.search import FOR_A_WINNER, FOR_RUNNERS_UP, Search
+from pagecover.page.candidates.subject import PageSubject
+from pagecover.page.candidates.trust import DOUBTED, DeclaredEvidence
+from pagecover.page.candidates.weights import WEIGHTS
+from pagecover.page.layout import Layout
+from pagecover.page.metadata import Metadata
+from pagecover.page.model import DEFAULT_MIN_SCORE, Candidate, ReadOptions, TextFields
+from pagecover.page.selectors import matching, matching_or_inside, picture_keys
+from pagecover.page.text import telling, words
+
+# What the user asks for is not fitted. Each of these outweighs all that the page can say.
+PREFERRED, SELECTED, QUERY = 200.0, 25.0, 15.0
+_NOT_THE_PAGES = v.LOGO | v.ADVERT | v.TEASER | v.MENU | v.FOOTER  # whatever they match
+_THRESHOLD = math.log(DEFAULT_MIN_SCORE / (1 - DEFAULT_MIN_SCORE))
+_SURE = 0.9
+LEAST_MATCH = 1 / 3  # of a query's letters
+
+
+class Survey(NamedTuple):
+    pictures: list[CandidateGroup]
+    markup: MarkupEvidence
+    declared: DeclaredEvidence
+
+    def weighed(self) -> list[tuple[CandidateGroup, Facts]]:
+        return [(picture, self.reasons(picture)) for picture in self.pictures]
+
+    def reasons(self, picture: CandidateGroup) -> Facts:
+        """What speaks for and against a picture, in log-odds."""
+        reasons = _weighed(self.markup.facts(picture))
+        if picture.declarations:
+            return _weighed(self.declared.facts(picture, chance(sum(reasons.values()))))
+        if lift := _next_in_line(reasons):
+            reasons["next in line"] = lift
+        return reasons
+
+
+def rank(
+    tree: LexborHTMLParser, page: Metadata, layout: Layout, fields: TextFields, options: ReadOptions
+) -> list[Candidate]:
+    selected = matching(tree, options.selector) if options.selector else []
+    preferred = matching_or_inside(tree, options.prefer)
+    asks_more = options.query or options.exclude or options.min_score < DEFAULT_MIN_SCORE
+    chosen = selected + preferred
+    if chosen or asks_more:
+        weighed = survey(page, layout, fields, chosen).weighed()
+    else:
+        weighed = survey(page, layout, fields, None).weighed()
+        if weighed and DOUBTED in weighed[0][1]:  # the first declared
+            weighed = survey(page, layout, fields, None, trusting=False).weighed()
+    excluded = picture_keys(matching_or_inside(tree, options.exclude), page.base)
+    preferred_keys, selected_keys = (
+        picture_keys(preferred, page.base),
+        picture_keys(selected, page.base),
+    )
+    query = words(options.query[:1000]) if options.query else set()
+    query = telling(query) or query
+
+    ranked = []
+    for picture, reasons in weighed:
+        key = picture.identity.key
+        if key in excluded or (options.selector and key not in selected_keys):
+            continue
+        if key in preferred_keys:
+            reasons["preferred by a rule"] = PREFERRED
+        if options.selector:
+            reasons["selected"] = SELECTED
+        if query and (match := _match(query, picture)) >= LEAST_MATCH:
+            reasons["matches the query"] = QUERY * (1 + match)
+        total = sum(reasons.values())
+        if chance(total) >= options.min_score:
+            ranked.append((total, picture, reasons))
+    ranked.sort(key=lambda entry: -entry[0])
+
+    candidates: list[Candidate] = []
+    for total, picture, reasons in ranked:
+        if len(candidates) >= options.limit:
+            break
+        # Behind a sure favourite a picture is seldom fetched, so its best size matters little.
+        brief = bool(candidates) and candidates[0].score > _SURE
+        if variants := picture.addresses(page.base, options, brief):
+            candidate = picture.candidate(variants, chance(total))
+            if options.explain:
+                candidate.reasons = {name: round(x, 3) for name, x in reasons.items() if x}
+            candidates.append(candidate)
+    return candidates
+
+
+def survey(
+    page: Metadata,
+    layout: Layout,
+    fields: TextFields,
+    chosen: Iterable[LexborNode] | None,
+    trusting: bool = True,
+) -> Survey:
+    """The likely pictures or, given the elements that the user has `chosen`, every one.
+
+    Few are likely when the page declares one for sharing, and we are `trusting` it.
+    """
+    links = Links(page.url, page.base, fields.canonical_url)
+    subject = PageSubject(fields, links.host)
+    search = Search(layout, OccurrenceReader(layout, links, subject))
+    declared = list(declarations(page, layout))
+    if chosen is not None:
+        occurrences = search.everywhere(chosen)
+    else:
+        has_favourite = trusting and any(each.source in FOR_SHARING for each in declared)
+        names = list({each.identity.name for each in declared if each.first} - {""})
+        occurrences = search.near_headline(FOR_RUNNERS_UP if has_favourite else FOR_A_WINNER, names)
+    pictures = gather(declared, occurrences)
+    markup = MarkupEvidence(pictures, layout, subject, is_dated=bool(fields.published_at))
+    return Survey(pictures, markup, DeclaredEvidence(page, subject, links.is_home))
+
+
+def _next_in_line(reasons: Facts) -> float:
+    """What keeps a picture just above the default threshold if only its turn holds it back.
+
+    The first pictures of a story may prove dead, tiny or blank, and then the next one leads.
+    """
+    turn = reasons.get("pictures before it", 0)
+    if not 0 < turn / WEIGHTS["pictures before it"] < 0.99:  # up to six
+        return 0
+    total = sum(reasons.values())
+    if_first = total - turn - reasons.get("follows a picture", 0) + WEIGHTS["first in the story"]
+    floor = _THRESHOLD + 0.2 + total / 50  # which keeps them in order
+    return max(0, floor - total) if if_first > _THRESHOLD + 1 else 0
+
+
+def _weighed(facts: Facts) -> Facts:
+    return {name: WEIGHTS[name] * amount for name, amount in facts.items()}
+
+
+def chance(log_odds: float) -> float:
+    return 1 / (1 + math.exp(-max(log_odds, -50)))
+
+
+def _match(query: set[str], picture: CandidateGroup) -> float:
+    """The share of the query's letters that lie in words which describe the picture."""
+    occurrence = picture.occurrence
+    if occurrence and not picture.declarations:
+        roles = occurrence.context.roles | (v.LOGO if occurrence.link == "home" else 0)
+        if roles & _NOT_THE_PAGES & ~v.meaning(" ".join(query)):
+            return 0
+    return sum(map(len, query & words(picture.description()))) / sum(map(len, query))

@@ -1,0 +1,219 @@
+"""The work on one assignment of partitions, until the next rebalance.
+
+Nothing in memory outlives it. The next one starts from the committed offsets and the changelog.
+"""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Hashable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+import structlog
+from aiokafka import TopicPartition
+from rocksdict import Rdict
+
+from pagecover import kafka
+from pagecover.config import Config
+from pagecover.pipeline import Pipeline
+from pagecover.web.view import Subscriber
+from pagecover.worker.faust.hooks import Consumer, Offsets
+from pagecover.worker.handler import RecordHandler
+from pagecover.worker.input_record import InputRecord
+from pagecover.worker.offsets import OffsetTracker
+from pagecover.worker.producer import AckedProducer, Send, retry_forever
+from pagecover.worker.quarantine import Quarantine
+from pagecover.worker.reader import Readers
+from pagecover.worker.table import Table
+
+COMMIT_SECONDS = 1
+SURVEY_SECONDS = 5
+LAST_COMMIT_SECONDS = 5
+
+log = structlog.get_logger(__name__)
+
+
+@dataclass(frozen=True)
+class Services:
+    """What all of a worker's assignments share."""
+
+    config: Config
+    pipeline: Pipeline
+    consumer: Consumer
+    send: Send
+    readers: Readers
+    database: Callable[[int], Rdict]
+    quarantine: Quarantine
+    announce: Subscriber
+    fail: Callable[[BaseException], None]
+
+
+class Assignment:
+    def __init__(self, services: Services, assigned: set[TopicPartition]) -> None:
+        config = services.config
+        changelogs = {tp for tp in assigned if tp.topic == kafka.changelog_topic(config.kafka)}
+        self._services = services
+        self._consumer = services.consumer
+        self._sources = assigned - changelogs
+        self._forwarded = {tp for tp in assigned if tp.topic == kafka.forward_topic(config.kafka)}
+        self.producer = AckedProducer(services.send, services.consumer.lease_valid)
+        self.table = Table(changelogs, services.database, services.readers.changelog, self.producer)
+        self.offsets = OffsetTracker({}, config.limits)
+        self.committed: Offsets = {}
+        self.serving = False
+        self._ends: Offsets = {}
+        self._handler = RecordHandler(
+            config,
+            services.pipeline,
+            self.table,
+            self.producer,
+            services.readers.reread,
+            services.announce,
+        )
+        self._loops: set[asyncio.Task[None]] = set()
+        self._handling: set[asyncio.Task[None]] = set()
+        self._ending: asyncio.Task[None] | None = None
+        self._spawn(self._loops, self._begin)
+
+    async def take(self, record: InputRecord) -> None:
+        """Start on a record that the agent has received. Only a suspect holds the agent up."""
+        alone = self._services.quarantine.standing(record.origin) == "suspect"
+        if alone:
+            await self._idle()
+        if self.serving:
+            self._spawn(self._handling, partial(self._handle, record))
+        if alone:
+            await self._idle()
+
+    async def end(self, grace_seconds: float) -> None:
+        """Let the pages in flight finish, give up on the rest, and commit."""
+        self._ending = self._ending or asyncio.create_task(self._end(grace_seconds))
+        await asyncio.shield(self._ending)
+
+    def lag(self) -> Offsets:
+        return self.offsets.lag(self._ends)
+
+    def progress(self) -> dict[str, Hashable]:
+        """What is under way, each with a value that changes whenever it gets further."""
+        if not self.serving:
+            return {"recovering the table": self.table.records_read}
+        progress: dict[str, Hashable] = {
+            f"a page of {tp.topic} partition {tp.partition}": offset
+            for tp, offset in self.offsets.oldest().items()
+        }
+        if not progress and any(self.lag().values()):
+            progress["fetching"] = sum(self.offsets.positions.values())
+        if self.committed != self.offsets.settled():
+            progress["committing"] = sum(self.committed.values())
+        return progress
+
+    async def _begin(self) -> None:
+        started = time.monotonic()
+        await self.table.recover()
+        self.offsets = OffsetTracker(
+            await self._consumer.positions(self._sources), self._services.config.limits
+        )
+        await self._measure()
+        self._consumer.open_flow()
+        self.serving = True
+        log.info(
+            "serving",
+            state_partitions=sorted(tp.partition for tp in self._forwarded),
+            input_partitions=sorted(tp.partition for tp in self._sources - self._forwarded),
+            changelog_records=self.table.records_read,
+            seconds=round(time.monotonic() - started, 2),
+        )
+        self._every(COMMIT_SECONDS, self._commit)
+        self._every(SURVEY_SECONDS, self._measure)
+        self._every(SURVEY_SECONDS, self.table.catch_up)
+        # A page of ours goes straight to its turn, so it must not pass an earlier page of the same
+        # URL that was forwarded before the rebalance. Those all lie before these offsets.
+        backlog = {tp: self._ends[tp] for tp in self._forwarded}
+        while any(self.offsets.positions[tp] < end for tp, end in backlog.items()):
+            await self._fetch(self._forwarded)
+        while self._sources:
+            await self._fetch(self._sources)
+
+    async def _fetch(self, tps: set[TopicPartition]) -> None:
+        while min(self.offsets.room()) <= 0:  # noqa: ASYNC110 - lets room gather for a batch
+            await asyncio.sleep(0.01)
+        records, positions = await self._consumer.fetch(tps, *self.offsets.room())
+        for record in records:
+            tp = TopicPartition(record.topic, record.partition)
+            self.offsets.open(tp, record.offset, len(record.value or b""))
+        self.offsets.positions |= positions
+        for record in records:
+            await self._consumer.to_agent(record)
+
+    async def _handle(self, record: InputRecord) -> None:
+        def on_read() -> None:
+            record.value, record.dropped = None, True
+            self.offsets.release_bytes(record.tp, record.offset)
+
+        origin, quarantine = record.origin, self._services.quarantine
+        structlog.contextvars.bind_contextvars(partition=origin.partition, offset=origin.offset)
+        if quarantine.standing(origin) == "guilty":
+            await self._handler.dead_letter(
+                record, "the record crashed a worker twice; see its log"
+            )
+        else:
+            with quarantine.in_flight(origin):
+                await self._handler.handle(record, on_read)
+        self.offsets.close(record.tp, record.offset)
+
+    async def _commit(self) -> None:
+        settled = self.offsets.settled()
+        news = {tp: offset for tp, offset in settled.items() if offset != self.committed.get(tp)}
+        if news and await self._consumer.commit_offsets(news):
+            self.committed |= news
+
+    async def _measure(self) -> None:
+        if self._sources:
+            self._ends = await retry_forever(partial(self._consumer.end_offsets, self._sources))
+
+    async def _end(self, grace_seconds: float) -> None:
+        self.serving = False
+        await _cancel(self._loops)
+        deadline = time.monotonic() + grace_seconds
+        while self._handling and self._consumer.lease_valid() and time.monotonic() < deadline:
+            await asyncio.wait(self._handling, timeout=0.25)
+        await _cancel(self._handling)
+        if self._consumer.lease_valid():
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._commit(), LAST_COMMIT_SECONDS)
+
+    async def _idle(self) -> None:
+        if self._handling:
+            await asyncio.wait(self._handling)
+
+    def _every(self, seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
+        async def loop() -> None:
+            while True:
+                await asyncio.sleep(seconds)
+                await chore()
+
+        self._spawn(self._loops, loop)
+
+    def _spawn(self, tasks: set[asyncio.Task[None]], work: Callable[[], Awaitable[None]]) -> None:
+        async def guarded() -> None:
+            try:
+                await work()
+            except Exception as error:
+                # At once: the next page of a failed page's URL must not take its turn.
+                self.serving = False
+                for task in self._handling:
+                    task.cancel()
+                self._services.fail(error)
+
+        task = asyncio.create_task(guarded())
+        tasks.add(task)
+        task.add_done_callback(tasks.discard)
+
+
+async def _cancel(tasks: set[asyncio.Task[None]]) -> None:
+    # Again and again, as aiokafka and `wait_for` can swallow a cancellation.
+    while tasks:
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks, timeout=0.25)

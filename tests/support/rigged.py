@@ -1,0 +1,91 @@
+"""`pagecover`, with traps around the steps of a delivery. The product has no hooks for tests.
+
+A file `trap` beside the work directory, holding a step and a signal's name, makes the worker send
+itself that signal on next reaching the step. Some words in a URL stand in for faults in our code.
+"""
+
+import asyncio
+import ctypes
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+
+STEPS = ("stored", "sent", "logged", "written", "forwarded")
+
+
+def command(**constants):
+    """For `Worker`. `constants` replace those of the watchdog."""
+    return [sys.executable, "-m", __name__, *(f"{key}={value}" for key, value in constants.items())]
+
+
+def set_trap(worker, step, what=signal.SIGKILL):
+    draft = worker.directory / "trap.draft"
+    draft.write_text(f"{step} {what.name}")
+    draft.replace(worker.directory / "trap")
+
+
+def rig(trap):
+    from aiokafka import AIOKafkaProducer
+
+    from pagecover.pipeline import Pipeline
+    from pagecover.worker.producer import AckedProducer
+    from pagecover.worker.table import Table
+
+    process, send, put, queue = (
+        Pipeline.process,
+        AckedProducer.send,
+        Table.put,
+        AIOKafkaProducer.send,
+    )
+
+    def reach(step):
+        if trap.exists() and (words := trap.read_text().split())[0] == step:
+            trap.unlink()
+            os.kill(os.getpid(), signal.Signals[words[1]])
+
+    async def rigged_process(self, page, last, **options):
+        if "/segfault" in page.url:
+            ctypes.string_at(0)
+        if "/spin" in page.url:
+            time.sleep(3600)  # noqa: ASYNC251 - it stops the event loop
+        if "/stuck" in page.url:
+            await asyncio.Future()
+        result = await process(self, page, last, **options)
+        if "/bug" in page.url:
+            raise asyncio.CancelledError if "/bug-cancel" in page.url else ZeroDivisionError
+        if result.record:
+            reach("stored")
+        return result
+
+    async def rigged_send(self, topic, *args, **options):
+        await send(self, topic, *args, **options)
+        if topic.endswith(("-changelog", "-forwarded")):
+            reach("logged" if topic.endswith("-changelog") else "forwarded")
+
+    async def rigged_put(self, *args):
+        reach("sent")
+        await put(self, *args)
+        reach("written")
+
+    async def rigged_queue(self, topic, *args, **options):
+        ack = await queue(self, topic, *args, **options)
+        if topic.endswith("-changelog"):
+            reach("queued")  # past the worker's last check that the partition is its own
+        return ack
+
+    Pipeline.process, AckedProducer.send, Table.put = rigged_process, rigged_send, rigged_put
+    AIOKafkaProducer.send = rigged_queue
+
+
+if __name__ == "__main__":
+    from pagecover.cli import main
+    from pagecover.worker import watchdog
+
+    while "=" in sys.argv[1]:
+        name, value = sys.argv.pop(1).split("=")
+        assert hasattr(watchdog, name)
+        setattr(watchdog, name, float(value))
+    rig(Path(sys.argv[sys.argv.index("--work-dir") + 1]).with_name("trap"))
+    main()
