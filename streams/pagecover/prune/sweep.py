@@ -25,6 +25,7 @@ from pagecover.images.cache import KEEP_SECONDS
 from pagecover.prune.index import Index
 from pagecover.prune.records import RecordSource
 from pagecover.prune.stores import Copy, Listed, PrunableStore
+from pagecover.storage import marker
 from pagecover.storage.s3 import RECENT_SECONDS
 
 # Twice the time for which a worker hands out an object without touching it, and that time again
@@ -61,7 +62,8 @@ class Sweep:
                     await self._review()
 
     async def _sort(self, page: list[Listed], delete: bool) -> None:
-        if not self._index.rows:
+        page = [listed for listed in page if listed.key != marker.key(self.records.prefix)]
+        if page and not self._index.rows:
             raise ConfigError(f"{self.records.name} remembers no URL, so every object would go")
         if delete and any(self._fate(listed) == "unused" for listed in page):
             await self._review()

@@ -17,7 +17,17 @@ class ObjectStore(Protocol):
 
     def url(self, key: str) -> str: ...
 
-    async def put(self, key: str, data: bytes, content_type: str) -> None: ...
+    async def put(self, key: str, data: bytes, content_type: str, again: bool = False) -> None:
+        """It may skip an upload that it made a short while ago, unless `again`."""
+
+    async def has(self, key: str) -> bool:
+        """Asks the store itself. After a False, the next `put` of that key is not skipped."""
+
+    async def identity(self, prefix: str) -> str | None:
+        """An id that changes when the store is emptied or replaced, at most a second old.
+
+        None when the store has no such id: ask `has` for each key.
+        """
 
     async def body(self, reference: str, max_bytes: int) -> bytes:
         """What a `body_ref` names. Raises `BadEvent` when the fault is the event's."""
@@ -35,7 +45,7 @@ class FolderStore:
     def url(self, key: str) -> str:
         return f"{self._url}/{key}"
 
-    async def put(self, key: str, data: bytes, content_type: str) -> None:
+    async def put(self, key: str, data: bytes, content_type: str, again: bool = False) -> None:
         try:
             if len(data) < _SMALL_BYTES:
                 write_atomically(self._folder / key, data)
@@ -43,6 +53,12 @@ class FolderStore:
                 await asyncio.to_thread(write_atomically, self._folder / key, data)
         except OSError as error:
             raise Unavailable(f"cannot write to {self._folder}: {error.strerror}") from None
+
+    async def has(self, key: str) -> bool:
+        return (self._folder / key).is_file()
+
+    async def identity(self, prefix: str) -> None:
+        return None
 
     async def body(self, reference: str, max_bytes: int) -> bytes:
         raise BadEvent("body_ref: no objectStore is configured")

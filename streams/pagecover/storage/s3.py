@@ -4,8 +4,11 @@ import asyncio
 import contextlib
 import io
 import logging
+import math
+import time
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import Self, TypeVar
 
 import urllib3
@@ -18,6 +21,7 @@ from pagecover import metrics
 from pagecover.config.store import StoreSettings
 from pagecover.errors import BadEvent, Unavailable
 from pagecover.retrying import attempts
+from pagecover.storage import marker
 from pagecover.storage.s3_client import CONNECTIONS, connect, ensure_bucket, readable, translated
 
 T = TypeVar("T")
@@ -26,6 +30,8 @@ log = logging.getLogger(__name__)
 # An upload is skipped for this long after the last. `prune` relies on it being short.
 RECENT_SECONDS = 600
 _IMPATIENT_SECONDS = 30
+_IDENTITY_SECONDS = 1
+_UNREADABLE_IDENTITY_SECONDS = 60  # asking again takes a write, and seldom changes the answer
 _MISSING = ("NoSuchKey", "NoSuchBucket", "XMinioInvalidObjectName", "XMinioInvalidResourceName")
 _UNREADABLE = (
     "AccessDenied",
@@ -38,6 +44,13 @@ _UNREADABLE = (
 _IMMUTABLE = "public, max-age=31536000, immutable"
 
 
+@dataclass
+class _Identity:
+    value: str = ""
+    expires: float = -math.inf
+    request: asyncio.Task[str] | None = None
+
+
 class S3Store:
     """A patient store waits out an outage for ever. Any other gives up with `Unavailable`."""
 
@@ -47,6 +60,7 @@ class S3Store:
         self._threads = ThreadPoolExecutor(CONNECTIONS, "s3")
         self._patience = None if patient else _IMPATIENT_SECONDS
         self._recent: TTLCache[str, bool] = TTLCache(20_000, RECENT_SECONDS)
+        self._identities: dict[str, _Identity] = {}
         own_url = f"{settings.endpoint.rstrip('/')}/{settings.bucket}"
         self._url = (settings.public_url or own_url).rstrip("/")
         self._was_readable = False
@@ -64,6 +78,9 @@ class S3Store:
         try:
             yield store
         finally:
+            for identity in store._identities.values():
+                if identity.request:
+                    identity.request.cancel()
             store._threads.shutdown(wait=False, cancel_futures=True)
 
     @property
@@ -73,10 +90,39 @@ class S3Store:
     def url(self, key: str) -> str:
         return f"{self._url}/{key}"
 
-    async def put(self, key: str, data: bytes, content_type: str) -> None:
-        if key not in self._recent:
-            await self.call(lambda: self._put(key, data, content_type))
-            self._recent[key] = True
+    async def put(self, key: str, data: bytes, content_type: str, again: bool = False) -> None:
+        recent = self._recent  # if the store is replaced meanwhile, this upload is forgotten too
+        if again or key not in recent:
+            await self._write(lambda: self._put(key, data, content_type))
+            recent[key] = True
+
+    async def has(self, key: str) -> bool:
+        refusal = await self.call(lambda: self._head(key))
+        if refusal == "AccessDenied":
+            # That is also the answer for a missing key, unless we may not read at all.
+            found = await self.identity(key.rpartition("/")[0]) == marker.UNREADABLE
+        else:
+            found = refusal is None
+        if not found:
+            self._recent.pop(key, None)
+        return found
+
+    async def identity(self, prefix: str) -> str:
+        known = self._identities.setdefault(prefix, _Identity())
+        if time.monotonic() < known.expires:
+            return known.value
+        if not known.request or known.request.done():
+            known.request = asyncio.create_task(self._identify(prefix, known))
+        return await asyncio.shield(known.request)
+
+    async def _identify(self, prefix: str, known: _Identity) -> str:
+        asked = time.monotonic()
+        value = await self._write(lambda: marker.read_or_create(self.client, self.bucket, prefix))
+        if value != known.value:
+            self._recent = TTLCache(self._recent.maxsize, RECENT_SECONDS)
+        lasts = _UNREADABLE_IDENTITY_SECONDS if value == marker.UNREADABLE else _IDENTITY_SECONDS
+        known.value, known.expires = value, asked + lasts
+        return value
 
     async def body(self, reference: str, max_bytes: int) -> bytes:
         bucket, _, key = reference.removeprefix("s3://").partition("/")
@@ -97,6 +143,20 @@ class S3Store:
             self._failing.discard(request)
         return result
 
+    async def _write(self, request: Callable[[], T]) -> T:
+        """Like `call`, and it creates the bucket again if that was deleted."""
+
+        def in_bucket() -> T:
+            try:
+                return request()
+            except S3Error as error:
+                if error.code != "NoSuchBucket":
+                    raise
+            ensure_bucket(self.client, self.bucket)
+            return request()
+
+        return await self.call(in_bucket)
+
     async def _once(self, request: Callable[[], T]) -> T:
         try:
             with translated(self._settings):
@@ -114,6 +174,16 @@ class S3Store:
             metadata={"Cache-Control": _IMMUTABLE},
             part_size=max(len(data), MIN_PART_SIZE),  # one request: a crash leaves no parts behind
         )
+
+    def _head(self, key: str) -> str | None:
+        """Why the object was not found, or None if it was."""
+        try:
+            self.client.stat_object(self.bucket, key)
+        except S3Error as error:
+            if error.code not in (*_MISSING, "AccessDenied"):
+                raise
+            return error.code
+        return None
 
     def _get(self, bucket: str, key: str, max_bytes: int) -> bytes:
         try:

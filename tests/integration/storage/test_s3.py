@@ -4,6 +4,7 @@ import asyncio
 import gzip
 import io
 import os
+from unittest.mock import Mock
 from uuid import uuid4
 
 import pytest
@@ -17,7 +18,7 @@ from pagecover.client.bodies import Bodies
 from pagecover.config.load import parse_config
 from pagecover.errors import BadEvent, Unavailable
 from pagecover.prune import stores
-from pagecover.storage import s3
+from pagecover.storage import marker, s3
 from pagecover.storage.s3 import S3Store, connect
 from tests.support.clients import run
 from tests.support.workers import until
@@ -44,6 +45,7 @@ def no_ambient_credentials(monkeypatch, tmp_path):
     for name in [name for name in os.environ if name.startswith("AWS_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", str(tmp_path / "credentials"))
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     monkeypatch.setattr(providers, "IamAwsProvider", NoRole)
     monkeypatch.setattr(NoRole, "asked", 0)
 
@@ -219,11 +221,11 @@ async def test_a_large_body_is_stored_under_a_lifecycle_rule(server):
         assert rule.expiration.days == 37
 
 
-def narrowed(minio, bucket):
+def narrowed(minio, bucket, actions=("s3:GetObject", "s3:PutObject")):
     """The settings of a user who may only get and put objects under `app/`."""
     root = providers.StaticProvider(minio.access_key, minio.secret_key)
     admin = MinioAdmin(endpoint=minio.address, credentials=root, region=REGION)
-    rights = {"Effect": "Allow", "Action": ["s3:GetObject", "s3:PutObject"]}
+    rights = {"Effect": "Allow", "Action": list(actions)}
     statement = rights | {"Resource": [f"arn:aws:s3:::{bucket}*/app/*"]}
     admin.policy_add("objects", policy={"Version": "2012-10-17", "Statement": [statement]})
     admin.user_add("narrow", "narrow-secret")
@@ -249,6 +251,60 @@ async def test_a_policy_for_objects_alone_is_enough(minio):
     async with opened(narrow, patient=True) as store:
         with pytest.raises(BadEvent, match="AccessDenied"):
             await asyncio.wait_for(store.body(f"s3://{owner.bucket}/other/a", 100), 10)
+
+
+def empty(owner):
+    client = connect(owner)
+    for listed in client.list_objects(owner.bucket, recursive=True):
+        client.remove_object(owner.bucket, listed.object_name)
+
+
+@pytest.mark.parametrize("kind", ["minio", "seaweed", "narrow"])
+async def test_an_emptied_store_has_a_new_identity_and_takes_uploads_again(
+    kind, request, monkeypatch
+):
+    monkeypatch.setattr(s3, "_IDENTITY_SECONDS", 0)
+    server = request.getfixturevalue("minio" if kind == "narrow" else kind)
+    await round_trip(owner := settings(server))
+    own = narrowed(server, owner.bucket) if kind == "narrow" else owner
+    async with opened(own) as store, opened(own) as other:
+        (first,) = set(await asyncio.gather(store.identity("app"), other.identity("app")))
+        await store.put("app/b.png", b"picture", "image/png")
+        assert await store.identity("app") == first
+        empty(owner)
+        assert await store.identity("app") not in (first, marker.UNREADABLE)
+        for _ in range(2):
+            await store.put("app/b.png", b"picture", "image/png")
+            assert await store.has("app/b.png")
+            connect(owner).remove_object(owner.bucket, "app/b.png")
+            assert not await store.has("app/b.png")
+
+
+async def test_a_recent_upload_is_skipped_unless_it_is_asked_for_again(minio):
+    async with opened(own := settings(minio)) as store:
+        for data, again, stored in [(b"1", False, b"1"), (b"2", False, b"1"), (b"3", True, b"3")]:
+            await store.put("app/a", data, "image/png", again=again)
+            assert await store.body(f"s3://{own.bucket}/app/a", 1) == stored
+
+
+async def test_a_deleted_bucket_is_made_again_and_callers_share_a_request(minio, monkeypatch):
+    monkeypatch.setattr(marker, "read_or_create", spy := Mock(wraps=marker.read_or_create))
+    async with opened(own := settings(minio)) as store:
+        store.client.remove_bucket(own.bucket)
+        assert not await store.has("app/a.png")
+        assert len(set(await asyncio.gather(*(store.identity("app") for _ in range(20))))) == 1
+    assert spy.call_count == 2  # before and after the bucket was made
+
+
+async def test_keys_that_cannot_read_see_one_identity_and_every_object(minio, monkeypatch):
+    monkeypatch.setattr(s3, "_IDENTITY_SECONDS", 0)
+    monkeypatch.setattr(s3, "_UNREADABLE_IDENTITY_SECONDS", 0)
+    async with opened(owner := settings(minio)) as reader:
+        before = await reader.identity("app")
+        async with opened(narrowed(minio, owner.bucket, ["s3:PutObject"])) as store:
+            assert await store.identity("app") == await store.identity("app")
+            assert await store.has("app/a.png")
+        assert await reader.identity("app") == before
 
 
 async def test_a_server_that_is_not_s3_is_named(minio, origin):
