@@ -173,6 +173,9 @@ def _event(request: Request, response: Response) -> dict[str, Any]:
         "final_url": response.url,
         "fetched_at": _header(response, "date") if "cached" in response.flags else None,
         "status": response.status,
-        "headers": {name: _header(response, name) for name in USED_HEADERS},
+        "headers": {
+            name: [value.decode(errors="replace") for value in response.headers.getlist(name)]
+            for name in USED_HEADERS
+        },
         "body_base64": response.body if 200 <= response.status < 300 else None,
     } | _fields(request)

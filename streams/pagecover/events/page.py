@@ -20,9 +20,17 @@ from pydantic import (
 from pagecover import times, urls
 from pagecover.errors import BadEvent
 from pagecover.events.spellings import ANY_BASE64, ANY_HEADERS, ANY_TIME, BLANK_IS_ABSENT, blank_is
+from pagecover.page.walls.response import CHALLENGE_HEADERS
 
 # The pipeline reads no others, and `Set-Cookie` has no place in a topic.
-USED_HEADERS = ("content-type", "etag", "last-modified")
+USED_HEADERS = (
+    "content-type",
+    "etag",
+    "last-modified",
+    "location",
+    "x-robots-tag",
+    *CHALLENGE_HEADERS,
+)
 MAX_URL_CHARS = 32_768
 MAX_METADATA_BYTES = 512 * 1024
 MAX_METADATA_DEPTH = 100

@@ -2,6 +2,7 @@
 
 import base64
 import re
+from collections.abc import Iterable
 from datetime import datetime
 from email.utils import parsedate_to_datetime
 
@@ -43,19 +44,33 @@ def _instant(value: object) -> datetime | None:
     raise ValueError("must be an RFC 3339 time since 1970, as in 2024-03-10T12:00:00Z")
 
 
+def header_values(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """By name in lower case. A repeated header's last counts, but `X-Robots-Tag` keeps each."""
+    values: dict[str, list[str]] = {}
+    for name, text in pairs:
+        values.setdefault(name.strip().lower(), []).append(text.strip())
+    # Not joined by commas, since an agent's name holds only to the end of its own header.
+    return {
+        name: "\n".join(texts) if name == "x-robots-tag" else texts[-1]
+        for name, texts in values.items()
+    }
+
+
 def _headers(value: object) -> object:
-    """Names in lower case, from an object or a list of pairs. A repeated header's last counts."""
+    """From an object or a list of pairs, where a value may be a list."""
     if not value:
         return {}
-    if isinstance(value, list) and all(isinstance(p, list | tuple) and len(p) == 2 for p in value):
-        value = {str(name): text for name, text in value}
-    if not isinstance(value, dict):
+    pairs = list(value.items()) if isinstance(value, dict) else value
+    if not isinstance(pairs, list) or any(
+        not isinstance(pair, list | tuple) or len(pair) != 2 for pair in pairs
+    ):
         return value
-    return {
-        name.strip().lower(): str(text[-1] if isinstance(text, list) else text).strip()
-        for name, text in value.items()
-        if text is not None and text != []
-    }
+    return header_values(
+        (str(name), str(text))
+        for name, texts in pairs
+        for text in (texts if isinstance(texts, list) else [texts])
+        if text is not None
+    )
 
 
 def _base64(value: object) -> object:

@@ -4,27 +4,59 @@ from collections.abc import Mapping
 
 from pagecover import times
 from pagecover.events.page import USED_HEADERS, PageEvent
-from pagecover.fetch.client import Fetcher
+from pagecover.events.spellings import header_values
+from pagecover.fetch.client import Fetcher, Response
+from pagecover.fetch.errors import FetchError
+from pagecover.page.walls.refresh import of_refresh
 
+MAX_REFRESHES = 5
+_HTML = ("text/html", "application/xhtml+xml", "")
 _ACCEPT = {"Accept": "text/html,application/xhtml+xml;q=0.9,*/*;q=0.5"}
 
 
 async def fetch_page(
     fetcher: Fetcher, url: str, max_bytes: int, conditions: Mapping[str, str] | None = None
 ) -> PageEvent:
-    """The event that a crawler would publish, whatever the status. Raises `FetchError`."""
+    """The event that a crawler would publish, whatever the status. Raises `FetchError`.
+
+    An immediate meta refresh is followed as a redirect is.
+    """
     fetched_at = times.from_ms(times.now_ms())
-    headers = {**_ACCEPT, **(conditions or {})}
-    async with fetcher.get(url, max_bytes=max_bytes, headers=headers) as response:
-        kept = {name: response.headers.get(name) for name in USED_HEADERS}
-        return PageEvent(
-            url=url,
-            fetched_at=fetched_at,
-            status=response.status,
-            final_url=response.url,
-            headers={name: _utf8(value) for name, value in kept.items() if value},
-            body_base64=response.body or None,
-        )
+    address, headers = url, {**_ACCEPT, **(conditions or {})}
+    seen = set()
+    for _ in range(MAX_REFRESHES + 1):
+        async with fetcher.get(address, max_bytes=max_bytes, headers=headers) as response:
+            page = PageEvent(
+                url=url,
+                fetched_at=fetched_at,
+                status=response.status,
+                final_url=response.url,
+                headers=_used_headers(response),
+                body_base64=response.body or None,
+            )
+        if not (target := _moved_to(page, response)):
+            return page
+        seen.add(response.url)
+        if target in seen:
+            raise FetchError("redirects", "its meta refreshes form a loop")
+        address, headers = target, _ACCEPT  # the validators are not the target's
+    raise FetchError("redirects", f"over {MAX_REFRESHES} meta refreshes")
+
+
+def _moved_to(page: PageEvent, response: Response) -> str | None:
+    """The target of an immediate meta refresh. One that leads to a wall is not followed."""
+    if page.media_type not in _HTML:
+        return None
+    found = of_refresh(response.body, page.declared_type or "text/html", response.url)
+    return found.target if found else None
+
+
+def _used_headers(response: Response) -> dict[str, str]:
+    return header_values(
+        (name, _utf8(value))
+        for name, value in response.headers.items()
+        if value and name.lower() in USED_HEADERS
+    )
 
 
 def _utf8(header: str) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from warcio.statusandheaders import StatusAndHeadersParser
 
+from pagecover.events.spellings import header_values
 from pagecover.inputs.stream import Damaged, Stream, TooLong
 
 HEAD_BYTES = 2**18
@@ -29,7 +30,7 @@ class _Broken(Exception):
 def parse_head(data: io.BytesIO) -> tuple[str, dict[str, str]]:
     """What follows the protocol on the first line, and the headers. HTTP and WARC agree on both."""
     head = _PARSER.parse(data)
-    return head.statusline, {name.lower(): value for name, value in head.headers}
+    return head.statusline, header_values(head.headers)
 
 
 def content_length(headers: dict[str, str]) -> int | None:

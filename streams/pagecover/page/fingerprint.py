@@ -15,6 +15,10 @@ from pagecover.page import vocabulary as v
 from pagecover.page.layout import Layout, role_of
 from pagecover.page.model import TextFields
 
+_HASHED_FIELDS = (
+    "title", "description", "canonical_url", "language", "site_name", "author", "published_at",
+    "modified_at",
+)  # fmt: skip
 _UNSEEN = ("script", "style", "noscript", "svg", "iframe")
 _BY_TAG = ", ".join([*_UNSEEN, "nav", "aside", "header", "footer"])
 # A quick search for elements that may be furniture; their whole words then decide.
@@ -41,13 +45,28 @@ _STAMPS = (
     r"|(?:views|hits|aufrufe): \d[\d,.]*[km]?"
 )
 _SPACES = b" \0\t\n\r"
+_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 _SPACE_OR_X = b"".join(b" " if byte in _SPACES else b"x" for byte in range(256))
 _CONTEXT = 50  # bytes. With more text around it, "3 years ago" is part of a sentence.
 
 
-def fingerprint(tree: LexborHTMLParser, overflow: bytes, layout: Layout, fields: TextFields) -> str:
-    """Takes the furniture out of `tree`, so nothing may read the tree afterwards."""
-    digest = xxhash.xxh3_128(repr(fields).encode() + _squeezed(overflow))
+def fingerprint(texts: list[bytes], overflow: bytes, fields: TextFields) -> str:
+    """`texts` are those of `own_texts`. Stored records hold the result, so it must not change."""
+    named = ", ".join(f"{name}={getattr(fields, name)!r}" for name in _HASHED_FIELDS)
+    digest = xxhash.xxh3_128(f"TextFields({named})".encode() + _squeezed(overflow))
+    for text in texts:
+        digest.update(_squeezed(text))
+    return digest.hexdigest()
+
+
+def text_size(texts: list[bytes]) -> int:
+    """The characters of UTF-8 texts, without spaces."""
+    return sum(len(text.translate(None, _SPACES + _CONTINUATION_BYTES)) for text in texts)
+
+
+def own_texts(tree: LexborHTMLParser, layout: Layout) -> list[bytes]:
+    """The text of each part of the content. Takes scripts and furniture out of `tree`."""
+    texts = []
     is_article = layout.around_story("article") is not None
     for part in _content(tree, layout):
         marked = []
@@ -65,8 +84,8 @@ def fingerprint(tree: LexborHTMLParser, overflow: bytes, layout: Layout, fields:
         ]
         _remove_furniture(named, layout, is_article)
         text = part.text(separator="\0", strip=True, skip_empty=True).encode()
-        digest.update(_squeezed(_without_stamps(text)))
-    return digest.hexdigest()
+        texts.append(_without_stamps(text))
+    return texts
 
 
 def _content(tree: LexborHTMLParser, layout: Layout) -> list[LexborNode]:

@@ -4,9 +4,33 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 Strategy = Literal["best", "first", "largest"]
+Kind = Literal[
+    "bot challenge",
+    "consent wall",
+    "login wall",
+    "maintenance notice",
+    "empty shell",
+    "error text",
+    "not found",
+    "moved",
+]
 
 # Low, since a page's second picture is seldom its best, yet is right when the first is dead.
 DEFAULT_MIN_SCORE = 0.1
+
+
+class NotContent(NamedTuple):
+    """What an answer is, when it is not the page that was asked for."""
+
+    kind: Kind
+    target: str | None = None  # the absolute URL to which a page has "moved"
+
+
+class KnownPage(NamedTuple):
+    """The last good visit."""
+
+    title: str | None
+    text_size: int | None  # None if it was not measured
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +48,9 @@ class ReadOptions:
     min_score: float = 0.0
     limit: int = 200
     explain: bool = False  # fill `Candidate.reasons` and `Reading.rejected`
+    asked_url: str | None = None  # before redirects
+    known: KnownPage | None = None
+    agent: str = "pagecover"  # our name in robots directives
 
 
 class Variant(NamedTuple):
@@ -70,3 +97,6 @@ class Reading:
     candidates: list[Candidate] = field(default_factory=list)
     # The page's other pictures, best first. Asking for them never changes `candidates`.
     rejected: list[Candidate] = field(default_factory=list)
+    not_content: NotContent | None = None
+    text_size: int = 0  # characters of the page's own text, without spaces, menus or adverts
+    robots: tuple[str, ...] = ()  # the directives of its meta tags, for all agents or for ours

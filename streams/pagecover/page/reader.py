@@ -7,12 +7,15 @@ from selectolax.lexbor import LexborHTMLParser
 from pagecover.page.candidates.markup import AMP_ELEMENTS, ELEMENTS
 from pagecover.page.candidates.ranking import rank
 from pagecover.page.candidates.unranked import in_document_order
+from pagecover.page.directives import from_metas
 from pagecover.page.fields.sources import read_fields, stated_title
-from pagecover.page.fingerprint import fingerprint
+from pagecover.page.fingerprint import fingerprint, own_texts, text_size
 from pagecover.page.layout import Layout
 from pagecover.page.metadata import Metadata
 from pagecover.page.model import Candidate, Reading, ReadOptions, TextFields
 from pagecover.page.parsing import parse
+from pagecover.page.walls.refresh import of_refresh
+from pagecover.page.walls.verdict import judge
 
 _MOST_EXPLAINED = 200
 
@@ -29,7 +32,18 @@ def read_page(body: bytes, content_type: str | None, url: str, options: ReadOpti
             rejected = _others(rank(tree, page, layout, fields, widest), candidates)
     else:
         candidates = in_document_order(tree, page.base, options)
-    return Reading(fields, fingerprint(tree, overflow, layout, fields), candidates, rejected)
+    texts = own_texts(tree, layout)  # it prunes the tree, so the pictures are found first
+    size = text_size([*texts, overflow])
+    moved = of_refresh(body, content_type, url) if "refresh" in page.meta else None
+    return Reading(
+        fields,
+        fingerprint(texts, overflow, fields),
+        candidates,
+        rejected,
+        not_content=moved or judge(url, size, options),
+        text_size=size,
+        robots=from_metas(page.metas, options.agent),
+    )
 
 
 def understand(tree: LexborHTMLParser, url: str) -> tuple[Metadata, Layout, TextFields]:

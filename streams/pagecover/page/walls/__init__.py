@@ -1,0 +1,1 @@
+"""Answers that stand in for a page. Only `verdict` imports the HTML parser."""
