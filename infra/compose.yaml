@@ -16,6 +16,7 @@ services:
       PAGECOVER_KAFKA__BROKERS: '["kafka:19092"]'
       PAGECOVER_OBJECTSTORE__ENDPOINT: http://minio:9000
       PAGECOVER_OBJECTSTORE__PUBLICURL: http://127.0.0.1:9000/featured-images
+      PAGECOVER_OBJECTSTORE__PUBLICREAD: "true"
       PAGECOVER_OBJECTSTORE__BUCKET: featured-images
       PAGECOVER_OBJECTSTORE__ACCESSKEY: pagecover
       PAGECOVER_OBJECTSTORE__SECRETKEY: &secret-key ${STORE_SECRET_KEY:?choose a secret of 8 or more characters}

@@ -30,7 +30,8 @@ class Stack:
 
     def config(self) -> dict[str, Any]:
         """A pagecover config for these servers."""
-        return {"kafka": self.kafka.config(), "objectStore": self.minio.config()}
+        store = self.minio.config() | {"publicRead": True}
+        return {"kafka": self.kafka.config(), "objectStore": store}
 
     def __enter__(self) -> Self:
         try:

@@ -5,6 +5,7 @@ import json
 from datetime import datetime
 
 from aiokafka import AIOKafkaProducer
+from minio.helpers import md5sum_hash
 
 from pagecover import kafka, times, urls
 from pagecover.client import topics
@@ -69,6 +70,14 @@ def put_aged(store, key, data, age_seconds):
     then = times.rfc3339((times.now_ms() // 1000 - age_seconds) * 1000)
     headers = {"X-Minio-Source-Mtime": then, "Content-Type": "image/png"}
     store.client._put_object(store.bucket, key, data, headers)
+
+
+def set_lifecycle(client, bucket, scope):
+    """An owner's rule that expires what `scope` selects, as XML that the client cannot write."""
+    rule = f"<ID>theirs</ID>{scope}<Status>Enabled</Status><Expiration><Days>1</Days></Expiration>"
+    body = f"<LifecycleConfiguration><Rule>{rule}</Rule></LifecycleConfiguration>".encode()
+    headers = {"Content-MD5": md5sum_hash(body)}
+    client._execute("PUT", bucket, body=body, headers=headers, query_params={"lifecycle": ""})
 
 
 def configured(settings, directory):

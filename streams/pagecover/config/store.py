@@ -22,7 +22,9 @@ class StoreSettings(Section):
     region: str | None = None
     """By default, `AWS_REGION` or what the store says."""
     public_url: str | None = None
-    """What readers put before an object's key. By default, the endpoint and the bucket."""
+    """What readers put before an object's key. By default, the bucket's own address."""
+    public_read: bool = False
+    """Let anyone read our pictures, by adding a statement to the bucket's policy."""
     body_buckets: tuple[_AnyBucket, ...] = ()
     """More buckets that `body_ref` may name, besides `bucket` and `<bucket>-pages`."""
 

@@ -27,6 +27,7 @@ from pagecover.errors import ConfigError, PagecoverError, Unavailable
 from pagecover.events.outcomes import Document, Outcome, Rendition, Skip
 from pagecover.inputs.reader import read
 from pagecover.inputs.sources import Sources, Tally
+from pagecover.kafka.topics import wanted_topics
 from pagecover.storage.s3 import S3Store
 from pagecover.times import to_ms
 
@@ -135,6 +136,7 @@ def _settings(servers: Config) -> dict[str, Any]:
         by_alias=True,
         exclude_defaults=True,
         include={"kafka": {"brokers", "tls", "sasl", "replication"}, "object_store": True},
+        exclude={"object_store": {"public_read"}},  # it would leave a statement in the policy
     )
     own = {
         "appId": name,
@@ -158,9 +160,7 @@ async def _clear_up(config: Config, store: S3Store) -> None:
     try:
         with topics.translated():
             async with kafka.connected(config.kafka) as admin:
-                await admin.delete_topics(
-                    [t for t in await admin.list_topics() if t.startswith(name)]
-                )
+                await admin.delete_topics(list(wanted_topics(config)))
         await store.call(remove_objects)
     except PagecoverError as error:
         log.warning("topics or objects that start with %s are left: %s", name, error)

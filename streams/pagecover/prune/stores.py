@@ -37,8 +37,8 @@ class PrunableStore(Protocol):
 
 
 class Bucket:
-    def __init__(self, store: S3Store) -> None:
-        self._store, self._client, self._name = store, store.client, store.bucket
+    def __init__(self, store: S3Store, name: str | None = None) -> None:
+        self._store, self._client, self._name = store, store.client, name or store.bucket
 
     async def pages(self, prefix: str) -> AsyncIterator[list[Listed]]:
         page: list[Listed] = []
@@ -59,7 +59,7 @@ class Bucket:
         return copy
 
     async def put_back(self, key: str, copy: Copy) -> None:
-        await self._store.put(key, copy.data, copy.content_type)
+        await self._store.put(key, copy.data, copy.content_type, again=True)
 
     def _list(self, prefix: str, before: list[Listed]) -> list[Listed]:
         after = before[-1].key if before else None

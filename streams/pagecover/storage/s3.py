@@ -9,7 +9,7 @@ import time
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Self, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 import urllib3
 from cachetools import TTLCache
@@ -21,8 +21,15 @@ from pagecover import metrics
 from pagecover.config.store import StoreSettings
 from pagecover.errors import BadEvent, Unavailable
 from pagecover.retrying import attempts
-from pagecover.storage import marker
-from pagecover.storage.s3_client import CONNECTIONS, connect, ensure_bucket, readable, translated
+from pagecover.storage import marker, public_read
+from pagecover.storage.s3_client import (
+    CONNECTIONS,
+    bucket_url,
+    connect,
+    ensure_bucket,
+    readable,
+    translated,
+)
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -44,6 +51,11 @@ _UNREADABLE = (
 _IMMUTABLE = "public, max-age=31536000, immutable"
 
 
+class Content(NamedTuple):
+    data: bytes
+    content_type: str
+
+
 @dataclass
 class _Identity:
     value: str = ""
@@ -61,8 +73,7 @@ class S3Store:
         self._patience = None if patient else _IMPATIENT_SECONDS
         self._recent: TTLCache[str, bool] = TTLCache(20_000, RECENT_SECONDS)
         self._identities: dict[str, _Identity] = {}
-        own_url = f"{settings.endpoint.rstrip('/')}/{settings.bucket}"
-        self._url = (settings.public_url or own_url).rstrip("/")
+        self._url = ""
         self._was_readable = False
         self._failing: set[object] = set()
 
@@ -75,6 +86,8 @@ class S3Store:
             store = cls(settings, await asyncio.to_thread(connect, settings), patient)
             check = ensure_bucket if create else readable
             store._was_readable = await asyncio.to_thread(check, store.client, store.bucket)
+            own_url = await asyncio.to_thread(bucket_url, store.client, store.bucket)
+            store._url = (settings.public_url or own_url).rstrip("/")
         try:
             yield store
         finally:
@@ -119,6 +132,8 @@ class S3Store:
         asked = time.monotonic()
         value = await self._write(lambda: marker.read_or_create(self.client, self.bucket, prefix))
         if value != known.value:
+            if self._settings.public_read:  # a bucket that was made again has lost its policy
+                await self.call(lambda: public_read.allow(self.client, self.bucket, prefix))
             self._recent = TTLCache(self._recent.maxsize, RECENT_SECONDS)
         lasts = _UNREADABLE_IDENTITY_SECONDS if value == marker.UNREADABLE else _IDENTITY_SECONDS
         known.value, known.expires = value, asked + lasts
@@ -132,6 +147,22 @@ class S3Store:
         if not _plain(key):
             raise BadEvent("body_ref: its key is not valid")
         return await self.call(lambda: self._get(bucket, key, max_bytes))
+
+    async def read(self, key: str, max_bytes: int) -> Content | None:
+        """One attempt, for a caller that would rather fail than wait. None if it is missing."""
+
+        def request() -> Content | None:
+            try:
+                with self.client.get_object(self.bucket, key) as response:
+                    content_type = response.headers.get("Content-Type", "")
+                    return Content(response.read(max_bytes), content_type)
+            except S3Error as error:
+                # Without the right to list, a missing key is reported as forbidden.
+                if error.code in (*_MISSING, "AccessDenied"):
+                    return None
+                raise
+
+        return await self._attempt(request)
 
     async def call(self, request: Callable[[], T]) -> T:
         """Run a request of `client`'s in a thread, with this store's patience."""
@@ -159,14 +190,16 @@ class S3Store:
 
     async def _once(self, request: Callable[[], T]) -> T:
         try:
-            with translated(self._settings):
-                return await asyncio.get_running_loop().run_in_executor(self._threads, request)
+            return await self._attempt(request)
         except Unavailable as error:
-            metrics.STORE_ERRORS.inc()
             if self._patience is None and not self.down:
                 log.warning("%s; waiting for it", error)
             self._failing.add(request)
             raise
+
+    async def _attempt(self, request: Callable[[], T]) -> T:
+        with metrics.STORE_ERRORS.count_exceptions(Unavailable), translated(self._settings):
+            return await asyncio.get_running_loop().run_in_executor(self._threads, request)
 
     def _put(self, key: str, data: bytes, content_type: str) -> None:
         self.client.put_object(

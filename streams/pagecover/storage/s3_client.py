@@ -3,6 +3,7 @@
 import configparser
 import contextlib
 import os
+import re
 import ssl
 from collections.abc import Iterator
 from urllib.parse import urlsplit
@@ -85,11 +86,21 @@ def connect(settings: StoreSettings) -> Minio:
     )
     try:
         region = _region(settings, http)
-        return Minio(
-            endpoint.netloc, secure=secure, region=region, credentials=provider, http_client=http
-        )
+        host = _with_dots(endpoint.netloc)
+        return Minio(host, secure=secure, region=region, credentials=provider, http_client=http)
     except ValueError as error:
         raise ConfigError(f"objectStore: {error}") from None
+
+
+def bucket_url(client: Minio, bucket: str) -> str:
+    """Where the client itself reads objects: for AWS, at the bucket's own host, in its region."""
+    return client.presigned_get_object(bucket, _PROBE_KEY).partition(f"/{_PROBE_KEY}?")[0]
+
+
+def _with_dots(host: str) -> str:
+    """AWS's older hosts, such as `s3-eu-west-1`, in today's form. The client misreads them."""
+    host = re.sub(r"^s3-external-1(?=\.amazonaws\.com)", "s3", host)
+    return re.sub(r"^s3-(?=[a-z]{2}-[a-z-]+-\d+\.amazonaws\.com)", "s3.", host)
 
 
 def _region(settings: StoreSettings, http: urllib3.PoolManager) -> str | None:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager, closing
+from contextlib import AsyncExitStack, asynccontextmanager
 
 import structlog
 from aiohttp import web
@@ -10,10 +10,10 @@ from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler, Middleware
 
 from pagecover.errors import PagecoverError
+from pagecover.storage.s3 import S3Store
 from pagecover.web import address, health
 from pagecover.web.access import Access
-from pagecover.web.inspector import explaining, login, pages, rendering
-from pagecover.web.inspector.pictures import Pictures
+from pagecover.web.inspector import explaining, login, pages, pictures, rendering
 from pagecover.web.peers import Peers
 from pagecover.web.recrawl import Recrawl
 from pagecover.web.view import WorkerView
@@ -45,14 +45,20 @@ async def serve(view: WorkerView) -> AsyncIterator[None]:
         listener = stack.enter_context(address.listener(config.web))
         recrawl = Recrawl(view, await stack.enter_async_context(Peers.open(config)))
         access = Access(config)
+        store = None
+        if config.object_store:
+            # Apart from the pipeline's, so that a browser never holds up an upload.
+            opening = S3Store.open(config.object_store, patient=False)
+            store = await stack.enter_async_context(opening)
+        probe = await stack.enter_async_context(health.StoreProbe.open(store, config.kafka.app_id))
         app = web.Application(middlewares=[_errors_as_json, _guard(access)])
         app.on_response_prepare.append(_add_headers)
-        app.add_routes(health.routes(view))
+        app.add_routes(health.routes(view, probe))
         app.add_routes(recrawl.routes())
         app.add_routes(login.routes(access))
         app.add_routes(pages.routes(view, recrawl))
         app.add_routes(explaining.routes(view))
-        app.add_routes(stack.enter_context(closing(Pictures(config))).routes())
+        app.add_routes(pictures.routes(config, store))
         app.router.add_static("/static", rendering.STATIC)
         logging.getLogger("aiohttp.server").addFilter(_is_our_fault)
         runner = web.AppRunner(

@@ -59,7 +59,8 @@ async def test_the_documented_commands_run_beside_a_worker(stack_config, origin,
                 put_aged(store, each, b"", YEAR)
 
         def left():
-            return {o.object_name for o in store.client.list_objects(store.bucket, recursive=True)}
+            listing = store.client.list_objects(store.bucket, recursive=True)
+            return {o.object_name for o in listing if "." in o.object_name}
 
         for line in "".join(examples("operating.md", "sh")).splitlines():
             done = await run(settings, tmp_path, *shlex.split(line)[1:])

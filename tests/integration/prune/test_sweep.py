@@ -5,6 +5,7 @@ import hashlib
 import io
 import time
 from collections import defaultdict
+from unittest.mock import Mock
 
 import pytest
 
@@ -15,10 +16,11 @@ from pagecover.errors import NewerFormat
 from pagecover.events.outcomes import Image, Rendition
 from pagecover.images.cache import KEEP_SECONDS
 from pagecover.kafka.topics import Wanted
-from pagecover.prune import records, stores, sweep
+from pagecover.prune import bodies, records, stores, sweep
 from pagecover.record import Record, StoredImage
+from pagecover.storage import lifecycle
 from pagecover.storage.s3 import RECENT_SECONDS, S3Store
-from tests.support.clients import put_aged, write
+from tests.support.clients import put_aged, set_lifecycle, write
 
 GRACE = 3600
 OLD = 2 * GRACE
@@ -97,6 +99,7 @@ async def test_only_old_unnamed_objects_of_our_own_go(world, monkeypatch):
     for key in (*foreign, world.key("neighbour", f"{app}-2"), world.key("longer", f"{app}x")):
         put_aged(world.store, key, b"", OLD)
     await world.remember(world.row("page", "small", "large"))
+    await world.store.identity(app)
     everything = world.left()
     expected = {
         "in use": {"small", "large"},
@@ -183,6 +186,35 @@ async def test_an_upload_between_the_check_and_the_delete_is_put_back(world, mon
     assert world.left() == {"raced"}
     with client.get_object(bucket, key) as response:
         assert (response.read(), response.headers["content-type"]) == (b"raced", "image/png")
+
+
+@pytest.mark.parametrize(
+    ("rules", "retention_ms", "expired"),
+    [("theirs", 1000, True), ("theirs", -1, False), ("ours", 1000, False)],
+)
+async def test_old_bodies_go_where_no_rule_of_ours_expires_them(
+    world, rules, retention_ms, expired
+):
+    config, app, day = world.config, world.config.kafka.app_id, 86_400
+    letters = config.kafka.topics.dead_letter
+    await topics.ensure(
+        config, letters, extra={letters: Wanted({"retention.ms": retention_ms}, {})}
+    )
+    settings = config.object_store.model_copy(update={"bucket": config.object_store.pages_bucket})
+    old, young, foreign = f"{app}/{'0' * 64}", f"{app}/{'1' * 64}", f"{app}/notes"
+    async with S3Store.open(settings, patient=False) as pages:
+        if rules == "theirs":
+            set_lifecycle(pages.client, pages.bucket, "<Prefix>raw/</Prefix>")
+        else:  # which its owner has lengthened
+            lifecycle.expire_bodies(pages.client, pages.bucket, app, 365)
+        for key, days in ((old, 38), (young, 36), (foreign, 38)):
+            put_aged(pages, key, b"", days * day)
+        for delete in (False, True):
+            report = Mock()
+            await bodies.expire(config, world.store, report, delete=delete)
+            assert report.call_count == expired
+            left = [await pages.has(key) for key in (old, young, foreign)]
+            assert left == [not (delete and expired), True, True]
 
 
 def test_a_skipped_upload_is_younger_than_half_the_least_grace():

@@ -3,24 +3,26 @@
 import asyncio
 import gzip
 import io
+import json
 import os
 from unittest.mock import Mock
 from uuid import uuid4
 
 import pytest
+import urllib3
 from minio import MinioAdmin
 from minio.credentials import providers
 from minio.sse import SseCustomerKey
 
 from infra.stack import Minio, Seaweed, free_port
-from pagecover import Config, PageEvent
+from pagecover import Config, ConfigError, PageEvent
 from pagecover.client.bodies import Bodies
 from pagecover.config.load import parse_config
 from pagecover.errors import BadEvent, Unavailable
 from pagecover.prune import stores
 from pagecover.storage import marker, s3
 from pagecover.storage.s3 import S3Store, connect
-from tests.support.clients import run
+from tests.support.clients import run, set_lifecycle
 from tests.support.workers import until
 
 REGION = "eu-north-1"
@@ -221,6 +223,76 @@ async def test_a_large_body_is_stored_under_a_lifecycle_rule(server):
         assert rule.expiration.days == 37
 
 
+@pytest.mark.parametrize(
+    "scope",
+    [
+        "<Prefix>raw/</Prefix>",
+        "<Filter/>",
+        "<Filter><ObjectSizeGreaterThan>1000</ObjectSizeGreaterThan></Filter>",
+    ],
+)
+async def test_an_owners_lifecycle_rules_are_never_rewritten(minio, scope):
+    own = settings(minio)
+    client = connect(own)
+    client.make_bucket(own.pages_bucket)
+    set_lifecycle(client, own.pages_bucket, scope)
+
+    def rules():
+        return client._execute("GET", own.pages_bucket, query_params={"lifecycle": ""}).data
+
+    before = rules()
+    async with Bodies.open(Config().model_copy(update={"object_store": own})) as bodies:
+        assert (await bodies.move(PageEvent(url="http://site.test/", body="page"))).body_ref
+    assert rules() == before
+
+
+def anonymous(url):
+    return urllib3.PoolManager().request("GET", url).status
+
+
+@pytest.mark.parametrize("public", [True, False])
+async def test_public_read_opens_only_our_pictures(server, public):
+    keys = ["app/a.jpg", "app/a.webp", "app/body", "app/a.html", "app2/a.jpg", "a.jpg"]
+    async with opened(settings(server, publicRead=public)) as store:
+        await store.identity("app")
+        for key in keys:
+            await store.put(key, b"picture", "image/png")
+        answered = [
+            key for key in (*keys, marker.key("app"), "") if anonymous(store.url(key)) != 403
+        ]
+    assert answered == (keys[:2] if public else [])
+
+
+async def test_public_read_keeps_the_owners_policy_and_adds_to_it_once(minio):
+    client = connect(own := settings(minio, publicRead=True))
+    client.make_bucket(own.bucket)
+    theirs = {
+        "Sid": "Office",
+        "Effect": "Allow",
+        "Principal": "*",
+        "Action": "s3:GetObject",
+        "Resource": f"arn:aws:s3:::{own.bucket}/reports/*",
+        "Condition": {"IpAddress": {"aws:SourceIp": "192.0.2.0/24"}},
+    }
+    policy = {"Version": "2012-10-17", "Statement": [theirs]}
+    client.set_bucket_policy(own.bucket, json.dumps(policy))
+    before = json.loads(client.get_bucket_policy(own.bucket))["Statement"]
+    for prefix in ("app", "other", "app"):
+        async with opened(own) as store:
+            await store.identity(prefix)
+    after = json.loads(client.get_bucket_policy(own.bucket))["Statement"]
+    assert (after[:1], len(after)) == (before, 3)
+
+
+async def test_public_read_without_the_right_is_named(minio):
+    await round_trip(owner := settings(minio))
+    async with opened(
+        narrowed(minio, owner.bucket).model_copy(update={"public_read": True})
+    ) as store:
+        with pytest.raises(ConfigError, match=r"publicRead.*s3:PutBucketPolicy"):
+            await store.identity("app")
+
+
 def narrowed(minio, bucket, actions=("s3:GetObject", "s3:PutObject")):
     """The settings of a user who may only get and put objects under `app/`."""
     root = providers.StaticProvider(minio.access_key, minio.secret_key)
@@ -240,7 +312,7 @@ async def test_a_producer_that_may_not_set_the_rule_warns(minio, caplog):
     narrow = config.model_copy(update={"object_store": narrowed(minio, owner.bucket)})
     async with Bodies.open(narrow) as bodies:
         assert (await bodies.move(PageEvent(url="http://site.test/", body="page"))).body_ref
-    assert "see that app/ expires after 37 days" in caplog.text
+    assert "prune expires those bodies" in caplog.text
 
 
 async def test_a_policy_for_objects_alone_is_enough(minio):

@@ -32,9 +32,9 @@ def prune(
     from rich.filesize import decimal
 
     from pagecover.config.load import load_config
-    from pagecover.prune import places
+    from pagecover.prune.run import Prune
     from pagecover.prune.stores import Listed
-    from pagecover.prune.sweep import Fate, Sweep
+    from pagecover.prune.sweep import Fate
 
     plain_logs()
     settings, seconds = load_config(config or ()), _grace_seconds(grace)
@@ -47,16 +47,13 @@ def prune(
             totals["bytes"] += listed.size
             print(listed.key)
 
-    async def run() -> None:
-        async with places.opened(settings, work_dir, seconds) as (records, store):
-            sweep = Sweep(records, store, seconds, report, lambda rows: totals.update(rows=rows))
-            await sweep.run(delete=delete)
+    run = Prune(settings, seconds, delete, report, lambda rows: totals.update(rows=rows))
 
     def state() -> str:
         return f"{totals['rows']:,} records read, {fates.total():,} objects, {fates[gone]:,} {gone}"
 
     with activity(state):
-        uvloop.run(run())
+        uvloop.run(run.for_enrich(work_dir) if work_dir else run.for_workers())
     size = decimal(totals["bytes"])
     summary(f"Freed {size}" if delete else f"A dry run: --delete would free {size}", fates)
 

@@ -1,15 +1,12 @@
 """Shows stored pictures through the worker, so the bucket can be private."""
 
-import asyncio
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from aiohttp import web
-from minio.error import S3Error
 
 from pagecover.config import Config
 from pagecover.events.outcomes import Image, Rendition
-from pagecover.storage import s3_client
+from pagecover.storage.s3 import S3Store
 
 _CARD_WIDTH = 300
 _MAX_INLINE_CHARS = 128 * 1024
@@ -45,40 +42,17 @@ def _misfit(copy: Rendition) -> tuple[bool, int]:
     return not _fills(copy), abs(copy.width - 2 * _CARD_WIDTH)
 
 
-class Pictures:
-    """With a client and threads of its own, so that a browser never holds up an upload."""
-
-    def __init__(self, config: Config) -> None:
-        self._config = config
-        self._client = s3_client.connect(config.object_store) if config.object_store else None
-        self._threads = ThreadPoolExecutor(2, "inspector")
-
-    def routes(self) -> list[web.RouteDef]:
-        return [web.get(f"/pictures/{_NAME}", self._get)] if self._client else []
-
-    def close(self) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
-
-    async def _get(self, request: web.Request) -> web.Response:
-        key = f"{self._config.kafka.app_id}/{request.match_info['name']}"
-        loop = asyncio.get_running_loop()
-        body, content_type = await loop.run_in_executor(self._threads, self._read, key)
-        if not content_type.startswith("image/") or "svg" in content_type.lower():
+def routes(config: Config, store: S3Store | None) -> list[web.RouteDef]:
+    async def get(request: web.Request) -> web.Response:
+        assert store
+        key = f"{config.kafka.app_id}/{request.match_info['name']}"
+        if not (found := await store.read(key, config.limits.picture_bytes)):
+            raise web.HTTPNotFound(text="there is no such picture")
+        if not found.content_type.startswith("image/") or "svg" in found.content_type.lower():
             raise web.HTTPNotFound(text="that object is not a picture")
         lasting = "private, max-age=86400, immutable"
         return web.Response(
-            body=body, headers={"Content-Type": content_type, "Cache-Control": lasting}
+            body=found.data, headers={"Content-Type": found.content_type, "Cache-Control": lasting}
         )
 
-    def _read(self, key: str) -> tuple[bytes, str]:
-        store = self._config.object_store
-        assert store and self._client
-        with s3_client.translated(store):
-            try:
-                with self._client.get_object(store.bucket, key) as response:
-                    body = response.read(self._config.limits.picture_bytes)
-                    return body, response.headers.get("Content-Type", "")
-            except S3Error as error:
-                if error.code == "NoSuchKey":
-                    raise web.HTTPNotFound(text="there is no such picture") from None
-                raise
+    return [web.get(f"/pictures/{_NAME}", get)] if store else []
