@@ -87,10 +87,11 @@ class Kafka(Server):
         return {"brokers": [self.address()]}
 
     def command(self) -> Command:
+        """Classes in the directory's `plugins` folder, such as a topic policy, can be loaded."""
         settings = {**PROPERTIES, **self._listeners(), **self._security(), **self.properties}
         file = self.directory / "server.properties"
         file.write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
-        jvm: Command = [java(), *JVM_OPTIONS, "-cp", kafka_jars() / "*"]
+        jvm: Command = [java(), *JVM_OPTIONS, "-cp", f"{kafka_jars()}/*:plugins"]
         if not (self.directory / "data" / "meta.properties").exists():
             command = [*jvm, "kafka.tools.StorageTool", "format", "--config", file]
             command += ["--cluster-id", uuid4().hex[:22]]

@@ -1,17 +1,22 @@
 """Connecting, securely or not at all, and the topics that a worker sets up."""
 
+import re
 import socket
 
 import pytest
+from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.admin import NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
 from infra.stack import Kafka, free_port
 from infra.stack.certificates import Certificates
 from pagecover import kafka
+from pagecover.client import topics
 from pagecover.config import Config
 from pagecover.config.limits import MIB
 from pagecover.errors import ConfigError, Unavailable
+from pagecover.kafka.topics import Wanted
+from tests.support import clients
 from tests.support.stream import open_stream
 from tests.support.workers import Worker, merged, until
 
@@ -181,3 +186,43 @@ async def test_state_partitions_cannot_change(stack_config):
 async def test_more_copies_than_brokers_are_refused_by_name(stack_config):
     with pytest.raises(Unavailable, match=r"refuses to create the topic .* replication"):
         await provision(stack_config, {"kafka": {"replication": 3}})
+
+
+async def test_another_programs_topic_with_our_name_is_left_as_it_is(stack_config):
+    config = Config.model_validate(stack_config)
+    changelog = kafka.changelog_topic(config.kafka)
+    theirs = await topics.ensure(config, changelog, extra={changelog: Wanted({}, {})})
+    await clients.write(config, changelog, {"key": b"account", "value": b"12"})
+    with pytest.raises(ConfigError, match=r"another program's.*cleanup\.policy=compact"):
+        await provision(stack_config)
+    assert await topics.find(config, changelog) == theirs
+
+    async with AIOKafkaConsumer(
+        group_id=config.kafka.app_id, **kafka.consumer_options(config.kafka)
+    ) as worker:
+        pages = TopicPartition(config.kafka.topics.pages, 0)
+        worker.assign([pages])
+        await worker.commit({pages: 0})
+    await provision(stack_config)  # the offset shows that the name is ours
+
+
+async def test_two_app_ids_on_one_documents_topic_are_named(stack_config, tmp_path):
+    name = stack_config["kafka"]["appId"]
+    apart = stack_config["kafka"]["topics"] | {"documents": f"{name}.other"}
+
+    def warned(worker):
+        return re.findall(r"the appId (\S+) also sends documents", worker.output())
+
+    async with open_stream(stack_config, tmp_path) as stream:
+        first = stream.worker()
+        await stream.ask(stream.site.page("story"))
+        await stream.topics.settled()
+        separate = await stream.worker(kafka={"appId": f"{name}-b", "topics": apart}).ready()
+        # This one reads another input, so only the running worker gives the first away.
+        elsewhere = stack_config["kafka"]["topics"] | {"pages": f"{name}.more"}
+        beside = stream.worker(kafka={"appId": f"{name}-c", "topics": elsewhere})
+        assert await until(lambda: warned(beside)) == [name]
+        assert await first.stop() == await beside.stop() == 0
+        after = stream.worker(kafka={"appId": f"{name}-d"})
+        await until(lambda: name in warned(after))
+        assert warned(first) == warned(separate) == []

@@ -16,20 +16,19 @@ from pagecover.config import Config
 from pagecover.config.limits import MIB
 from pagecover.errors import BadEvent
 from pagecover.events.page import PageEvent, describe
-from pagecover.kafka.topics import SIZE
+from pagecover.kafka.topics import Topic
 
 if TYPE_CHECKING:
     from pagecover.client.bodies import Bodies
 
 # With an object store, a larger event leaves its body there.
 LARGE_BYTES = MIB
-_FRAMING_BYTES = 2048  # of a record and its batch, with room for compression that gains nothing
 
 
 class Producer:
     """Use it in `async with`. Leaving the block waits for every ack, or raises `Unavailable`."""
 
-    topic: topics.Topic
+    topic: Topic
     sender: Sender
 
     def __init__(self, config: Config) -> None:
@@ -42,8 +41,7 @@ class Producer:
     async def __aenter__(self) -> Self:
         name = self._config.kafka.topics.pages
         self.topic = (await topics.ensure(self._config, name))[name]
-        self._record_bytes = int(self.topic.settings.get(SIZE, MIB)) - _FRAMING_BYTES
-        sender = Sender.open(self._config, self._record_bytes)
+        sender = Sender.open(self._config, self.topic.record_bytes)
         self.sender = await self._opened.enter_async_context(sender)
         return self
 
@@ -83,7 +81,7 @@ class Producer:
     def fits(self, key: bytes | None, value: bytes) -> bool:
         """Whether both the topic and a worker take this record."""
         return (
-            len(key or b"") + len(value) <= self._record_bytes
+            len(key or b"") + len(value) <= self.topic.record_bytes
             and len(value) <= self._config.limits.event_bytes
         )
 

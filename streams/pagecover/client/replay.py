@@ -14,12 +14,12 @@ from pagecover.client.topic_reader import TopicReader
 from pagecover.config import Config
 from pagecover.errors import BadEvent, ConfigError
 from pagecover.events.page import PageEvent, decode
-from pagecover.kafka.topics import Wanted
+from pagecover.kafka.topics import Topic, Wanted
 from pagecover.record import digest
 
 Fate = Literal["replayed", "replayed before", "repeated", "not matched", "left"]
 # A group's offsets would lapse before the letters do, and could not skip some of them.
-_MARKS = Wanted({"retention.ms": -1, "cleanup.policy": "compact"}, {})
+_MARKS = Wanted({"retention.ms": -1}, {"cleanup.policy": "compact"})
 
 
 class Step(NamedTuple):
@@ -110,7 +110,7 @@ async def _send(producer: Producer, letter: DeadRecord, value: bytes) -> None:
         raise BadEvent(f"it is too large for {producer.topic.name}, and is not a valid event")
 
 
-def _keeps(topic: topics.Topic, timestamp_ms: int) -> bool:
+def _keeps(topic: Topic, timestamp_ms: int) -> bool:
     """Retention goes by a record's timestamp, and could drop an old one before it is read."""
     if topic.settings.get("message.timestamp.type") == "LogAppendTime":
         return False
@@ -123,6 +123,6 @@ def _mark(record: ConsumerRecord) -> bytes:
     return digest(place(record), str(record.timestamp)).encode()
 
 
-async def _keys(config: Config, topic: topics.Topic) -> set[bytes]:
+async def _keys(config: Config, topic: Topic) -> set[bytes]:
     async with TopicReader.open(config, [topic]) as log:
         return {record.key async for records in log.to_end() for record in records}

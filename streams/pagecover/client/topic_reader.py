@@ -10,6 +10,7 @@ from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from pagecover import kafka
 from pagecover.client import topics
 from pagecover.config import Config
+from pagecover.kafka.topics import Topic
 
 
 class TopicReader:
@@ -20,7 +21,7 @@ class TopicReader:
 
     @classmethod
     @asynccontextmanager
-    async def open(cls, config: Config, found: Iterable[topics.Topic]) -> AsyncIterator[Self]:
+    async def open(cls, config: Config, found: Iterable[Topic]) -> AsyncIterator[Self]:
         partitions = [tp for topic in found for tp in topic.partitions]
         # A request for the end offsets queues behind a fetch that is waiting for records.
         consumer = AIOKafkaConsumer(**kafka.consumer_options(config.kafka), fetch_max_wait_ms=100)

@@ -70,12 +70,23 @@ class Tls(Section):
 
 
 class Sasl(Section):
-    mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"]
+    mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"]
     """One that the brokers have enabled."""
-    username: str = Field(min_length=1)
-    """Or an API key."""
-    password: SecretStr
+    username: str | None = Field(None, min_length=1)
+    """Or an API key. For every mechanism but `OAUTHBEARER`."""
+    password: SecretStr | None = None
     """Or the API key's secret."""
+    token_function: str | None = Field(None, pattern=r"^[\w.]+:[\w.]+$")
+    """For `OAUTHBEARER`: a `module:function`, sync or async, that returns a token."""
+
+    @model_validator(mode="after")
+    def _suits_the_mechanism(self) -> Self:
+        if self.mechanism == "OAUTHBEARER":
+            if not self.token_function or self.username or self.password:
+                raise ValueError("OAUTHBEARER needs tokenFunction, and no username or password")
+        elif self.token_function or not self.username or self.password is None:
+            raise ValueError(f"{self.mechanism} needs username and password, and no tokenFunction")
+        return self
 
 
 class KafkaSettings(Section):
@@ -91,6 +102,8 @@ class KafkaSettings(Section):
     tls: Tls = Tls()
     sasl: Sasl | None = None
     """Turns TLS on too, unless `tls.enabled` is false."""
+    compression: Literal["zstd", "lz4", "snappy", "gzip", "none"] = "zstd"
+    """Of the records that pagecover sends. Azure Event Hubs has no `zstd`."""
     replication: int | None = Field(None, ge=1)
     """Copies of each topic that pagecover creates. By default 3, or every broker if fewer."""
     retention_days: Retention = Retention()
@@ -99,6 +112,16 @@ class KafkaSettings(Section):
     """How long a silent worker keeps its partitions. Most brokers allow no less than 6."""
     drain_seconds: float = Field(20, ge=0, le=40)
     """How long a stopping worker waits for pages in flight. The rest are handled again."""
+
+    @model_validator(mode="after")
+    def _no_internal_name(self) -> Self:
+        """Workers change the settings of internal topics, and delete records from them."""
+        internal = {
+            f"{self.app_id}-{end}" for end in ("forwarded", "records-changelog", "replayed")
+        }
+        if taken := internal & {name for _, name in self.topics}:
+            raise ValueError(f"topics: {min(taken)} is the name of an internal topic")
+        return self
 
     @property
     def encrypted(self) -> bool:

@@ -8,7 +8,12 @@ from typing import Any
 
 from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.conn import create_conn
-from aiokafka.errors import KafkaError, SaslAuthenticationFailed, UnsupportedSaslMechanismError
+from aiokafka.errors import (
+    KafkaConnectionError,
+    KafkaError,
+    SaslAuthenticationFailed,
+    UnsupportedSaslMechanismError,
+)
 from aiokafka.helpers import create_ssl_context
 from aiokafka.protocol.metadata import MetadataRequest
 
@@ -16,9 +21,11 @@ from pagecover.config import Config
 from pagecover.config.kafka import KafkaSettings, Tls
 from pagecover.config.limits import MIB
 from pagecover.errors import ConfigError, Unavailable
+from pagecover.kafka.oauth import NoToken, TokenProvider
 
 BATCH_BYTES = 256 * 1024
 CONNECT_SECONDS = 10
+_TOKEN_REFUSED = "it refuses the token from kafka.sasl.tokenFunction"
 
 
 def connection(kafka: KafkaSettings) -> dict[str, Any]:
@@ -28,9 +35,10 @@ def connection(kafka: KafkaSettings) -> dict[str, Any]:
 
 def producer_options(config: Config) -> dict[str, Any]:
     """For an `AIOKafkaProducer` whose ack means that the record is safe."""
+    compression = config.kafka.compression
     return connection(config.kafka) | {
         "acks": "all",
-        "compression_type": "zstd",
+        "compression_type": None if compression == "none" else compression,
         "linger_ms": 5,
         "max_batch_size": BATCH_BYTES,
         # The client measures before compression and the broker after, so let the broker judge.
@@ -49,15 +57,26 @@ def consumer_options(kafka: KafkaSettings) -> dict[str, Any]:
 
 
 def record_bytes(config: Config) -> int:
-    """What our topics accept: the largest event, with room for its key and headers."""
+    """What we ask our topics to accept: the largest event, with room for its key and headers."""
     return config.limits.event_bytes + MIB // 4
+
+
+class _Admin(AIOKafkaAdminClient):  # type: ignore[misc]
+    async def _send_request(self, request: Any, node_id: int | None = None) -> Any:
+        """A broker ends an expired login by hanging up at the next request, which is no outage."""
+        if node_id is None:
+            node_id = self._client.get_random_node()
+        try:
+            return await super()._send_request(request, node_id)
+        except KafkaConnectionError:
+            return await super()._send_request(request, node_id)
 
 
 @asynccontextmanager
 async def connected(kafka: KafkaSettings) -> AsyncIterator[AIOKafkaAdminClient]:
     """An admin client, or `Unavailable` with the cause. Enter it before starting other clients."""
     await reach(kafka)
-    admin = AIOKafkaAdminClient(**connection(kafka), request_timeout_ms=30_000)
+    admin = _Admin(**connection(kafka), request_timeout_ms=30_000)
     try:
         try:
             await admin.start()
@@ -77,9 +96,13 @@ async def reach(kafka: KafkaSettings) -> None:
         try:
             async with asyncio.timeout(CONNECT_SECONDS):
                 with closing(await create_conn(host.strip("[]"), int(port), **security)) as link:
-                    await link.send(MetadataRequest([]))  # the first request that needs a login
+                    # The first request that needs a login.
+                    answer = await link.send(MetadataRequest([]))
         except (OSError, KafkaError) as error:
-            return f"{broker} ({_cause(error)})"
+            return f"{broker} ({_cause(error, kafka)})"
+        # aiokafka overlooks the refusal of a token, and the broker then gives an empty answer.
+        if kafka.sasl and kafka.sasl.token_function and not answer.brokers:
+            return f"{broker} ({_TOKEN_REFUSED})"
         return None
 
     attempts = [asyncio.create_task(fault(broker)) for broker in kafka.brokers]
@@ -93,10 +116,14 @@ async def reach(kafka: KafkaSettings) -> None:
     raise Unavailable(f"cannot reach Kafka at {', '.join(str(t.result()) for t in attempts)}")
 
 
-def _cause(error: Exception) -> str:
+def _cause(error: Exception, kafka: KafkaSettings) -> str:
     match error:
         case ssl.SSLCertVerificationError():
             return f"its certificate is not trusted: {error.verify_message}; see kafka.tls.caFile"
+        case NoToken():
+            return str(error.args[0])
+        case SaslAuthenticationFailed() if kafka.sasl and kafka.sasl.token_function:
+            return _TOKEN_REFUSED
         case SaslAuthenticationFailed():
             return "it refuses kafka.sasl.username and password"
         case UnsupportedSaslMechanismError():
@@ -114,12 +141,13 @@ def _security(kafka: KafkaSettings) -> dict[str, Any]:
     options: dict[str, Any] = {"security_protocol": "PLAINTEXT"}
     if kafka.encrypted:
         options = {"security_protocol": "SSL", "ssl_context": _context(kafka.tls)}
-    if kafka.sasl:
+    if sasl := kafka.sasl:
         options |= {
             "security_protocol": f"SASL_{options['security_protocol']}",
-            "sasl_mechanism": kafka.sasl.mechanism,
-            "sasl_plain_username": kafka.sasl.username,
-            "sasl_plain_password": kafka.sasl.password.get_secret_value(),
+            "sasl_mechanism": sasl.mechanism,
+            "sasl_plain_username": sasl.username,
+            "sasl_plain_password": sasl.password and sasl.password.get_secret_value(),
+            "sasl_oauth_token_provider": sasl.token_function and TokenProvider(sasl.token_function),
         }
     return options
 

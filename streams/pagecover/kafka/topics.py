@@ -1,17 +1,16 @@
 """The topics: their names, how pages are spread over them, and the settings they need."""
 
 import asyncio
-import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from aiokafka import TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 from aiokafka.errors import (
+    GroupCoordinatorNotAvailableError,
     KafkaError,
-    TopicAlreadyExistsError,
     UnknownTopicOrPartitionError,
-    for_code,
 )
 from aiokafka.partitioner import murmur2
 
@@ -19,14 +18,20 @@ from pagecover.config import Config
 from pagecover.config.kafka import KafkaSettings
 from pagecover.config.limits import MIB
 from pagecover.errors import ConfigError, Unavailable
+from pagecover.kafka.admin import (
+    FALLBACK_SIZES,
+    KAFKA_DEFAULTS,
+    SIZE,
+    alter,
+    create,
+    has_records,
+    spelt,
+)
 from pagecover.kafka.clients import BATCH_BYTES, record_bytes
 from pagecover.times import DAY_MS
 
 TABLE = "records"
-SIZE = "max.message.bytes"
-_SET_ON_THE_TOPIC = 1  # DescribeConfigs' DYNAMIC_TOPIC_CONFIG
-
-log = logging.getLogger(__name__)
+_FRAMING_BYTES = 2048  # of a record and its batch, with room for compression that gains nothing
 
 
 def changelog_topic(kafka: KafkaSettings) -> str:
@@ -45,9 +50,21 @@ def state_partition(identity: str, partitions: int) -> int:
 
 
 class Wanted(NamedTuple):
+    # Asked for at creation, as far as the cluster allows.
     initial: dict[str, object]
     # Settings that correctness depends on. Only our internal topics have any.
     needed: dict[str, str]
+
+
+class Topic(NamedTuple):
+    name: str
+    partitions: list[TopicPartition]
+    settings: dict[str, str]  # empty when we may not see them
+
+    @property
+    def record_bytes(self) -> int:
+        """A key and value of up to this size always fit."""
+        return int(self.settings.get(SIZE, MIB)) - _FRAMING_BYTES
 
 
 def wanted_topics(config: Config) -> dict[str, Wanted]:
@@ -69,89 +86,124 @@ def wanted_topics(config: Config) -> dict[str, Wanted]:
     }
 
 
-async def provision(admin: AIOKafkaAdminClient, config: Config) -> None:
-    """Create the missing topics and check the others. Safe beside other workers doing the same."""
+async def provision(admin: AIOKafkaAdminClient, config: Config) -> dict[str, Topic]:
+    """Create the missing topics and check them all. Safe beside other workers doing the same."""
     wanted = wanted_topics(config)
     try:
         async with asyncio.timeout(60):
-            partitions = await _partitions(admin)
-            if missing := {name: wanted[name] for name in wanted if name not in partitions}:
-                await create(admin, config, missing)
-            # Brokers learn of a new topic a moment after the controller.
-            while not wanted.keys() <= partitions.keys():
-                await asyncio.sleep(0.05)
-                partitions = await _partitions(admin)
-            for name, topic in wanted.items():
-                if topic.needed and partitions[name] != config.kafka.state_partitions:
-                    raise ConfigError(
-                        f"kafka.statePartitions: is {config.kafka.state_partitions}, but it was "
-                        f"fixed at first start, and {name} has {partitions[name]} partitions"
-                    )
-                if name not in missing and name != config.kafka.topics.pages:
-                    await _check(admin, config, name, topic.needed)
+            topics = await ensure(admin, config, wanted)
+            for name, topic in topics.items():
+                if wanted[name].needed:
+                    topics[name] = await _correct(admin, config, topic, wanted[name].needed)
     except (KafkaError, TimeoutError) as error:
         raise Unavailable(f"Kafka did not set up the topics: {error!r}") from None
+    for name, topic in topics.items():
+        # A batch that is refused for its size must be one record, or good ones would share its end.
+        if name != config.kafka.topics.pages and _size(topic) < 2 * BATCH_BYTES:
+            raise ConfigError(f"kafka.topics: {name} needs a {SIZE} of {2 * BATCH_BYTES} or more")
+    return topics
+
+
+async def ensure(
+    admin: AIOKafkaAdminClient, config: Config, wanted: Mapping[str, Wanted]
+) -> dict[str, Topic]:
+    """Create the missing ones, and wait for them. It changes none that exists."""
+    kafka = config.kafka
+    found = await describe(admin, wanted)
+    if missing := [name for name in wanted if name not in found]:
+        copies = kafka.replication or min(3, len((await admin.describe_cluster())["brokers"]))
+        common = {
+            SIZE: record_bytes(config),
+            "min.insync.replicas": copies // 2 + 1 if copies > 2 else 1,
+            "message.timestamp.type": "CreateTime",
+        }
+        for name in missing:
+            initial, needed = wanted[name]
+            settings = {key: str(value) for key, value in (common | initial | needed).items()}
+            await create(
+                admin, NewTopic(name, kafka.state_partitions, copies, None, settings), needed
+            )
+    while len(found) < len(wanted):
+        await asyncio.sleep(0.05)  # brokers learn of a new topic a moment after the controller
+        found = await describe(admin, wanted)
+    return found
+
+
+async def describe(admin: AIOKafkaAdminClient, names: Iterable[str]) -> dict[str, Topic]:
+    """Those that exist."""
+    # Asking for a topic's metadata by name could make the broker create it.
+    listed = {t["topic"]: len(t["partitions"]) for t in await admin.describe_topics()}
+    names = [name for name in names if listed.get(name)]
+    settings = await _settings(admin, names)
+    return {
+        name: Topic(name, [TopicPartition(name, n) for n in range(listed[name])], settings[name])
+        for name in names
+        if name in settings
+    }
 
 
 async def absent(admin: AIOKafkaAdminClient, names: Iterable[str]) -> set[str]:
-    """Which of these do not exist? A metadata request could make the broker create them."""
-    topics = [ConfigResource(ConfigResourceType.TOPIC, name, {SIZE: None}) for name in names]
-    (answer,) = await admin.describe_configs(topics)
-    unknown = UnknownTopicOrPartitionError.errno
-    return {name for code, _, _, name, _ in answer.resources if code == unknown}
+    """Which of these do not exist? It is cheap on a cluster with many topics."""
+    asked = set(names)
+    return asked - (await _settings(admin, asked)).keys()
 
 
-async def _partitions(admin: AIOKafkaAdminClient) -> dict[str, int]:
-    topics = await admin.describe_topics()
-    return {t["topic"]: len(t["partitions"]) for t in topics if not t["error_code"]}
+async def committed_topics(admin: AIOKafkaAdminClient, group: str) -> set[str]:
+    """The topics that a consumer group has offsets in."""
+    try:
+        return {tp.topic for tp in await admin.list_consumer_group_offsets(group)}
+    except GroupCoordinatorNotAvailableError:  # as on a cluster that has had no group yet
+        return set()
 
 
-async def create(admin: AIOKafkaAdminClient, config: Config, topics: dict[str, Wanted]) -> None:
-    """One that another client has just created counts as created."""
-    kafka = config.kafka
-    copies = kafka.replication or min(3, len((await admin.describe_cluster())["brokers"]))
-    common = {
-        SIZE: record_bytes(config),
-        "min.insync.replicas": copies // 2 + 1 if copies > 2 else 1,
-        "message.timestamp.type": "CreateTime",
+async def _settings(admin: AIOKafkaAdminClient, names: Iterable[str]) -> dict[str, dict[str, str]]:
+    topics = [ConfigResource(ConfigResourceType.TOPIC, name) for name in names]
+    return {
+        name: {key: value for key, value, *_ in entries}
+        for answer in await admin.describe_configs(topics)
+        for code, _, _, name, entries in answer.resources
+        if code != UnknownTopicOrPartitionError.errno
     }
-    requests = []
-    for name, topic in topics.items():
-        settings = {key: str(value) for key, value in (common | topic.initial).items()}
-        requests.append(
-            NewTopic(name, kafka.state_partitions, copies, None, settings | topic.needed)
+
+
+def _size(topic: Topic) -> int:
+    return topic.record_bytes + _FRAMING_BYTES
+
+
+async def _correct(
+    admin: AIOKafkaAdminClient, config: Config, topic: Topic, needed: dict[str, str]
+) -> Topic:
+    """Give an internal topic the settings that it needs, and room for our records if allowed."""
+    name, partitions, settings = topic
+    if len(partitions) != config.kafka.state_partitions:
+        raise ConfigError(
+            f"kafka.statePartitions: is {config.kafka.state_partitions}, but it was "
+            f"fixed at first start, and {name} has {len(partitions)} partitions"
         )
-    for name, code, message in (await admin.create_topics(requests)).topic_errors:
-        if not code:
-            log.info("created the topic %s with replication %d", name, copies)
-        elif code != TopicAlreadyExistsError.errno:
-            cause = message or for_code(code).message
-            raise Unavailable(f"Kafka refuses to create the topic {name}: {cause}")
+    if not settings:
+        raise Unavailable(f"Kafka refuses to describe the settings of the topic {name}")
+    settings = KAFKA_DEFAULTS | settings  # some services list only those that they implement
+    if wrong := {key: value for key, value in needed.items() if settings.get(key) != value}:
+        if not await _is_ours(admin, config.kafka, topic):
+            raise ConfigError(
+                f"kafka.appId: the topic {name} holds records that may be another program's; "
+                f"choose another appId, or set {spelt(wrong)} on the topic yourself"
+            )
+        if cause := await alter(admin, name, wrong):
+            raise Unavailable(
+                f"the topic {name} needs {spelt(wrong)}, which Kafka refuses: {cause}"
+            )
+    # A fallback size is the most that the cluster allowed.
+    small = _size(topic) < record_bytes(config) and _size(topic) not in FALLBACK_SIZES
+    if small and await _is_ours(admin, config.kafka, topic):
+        larger = {SIZE: str(record_bytes(config))}
+        if not await alter(admin, name, larger):
+            wrong |= larger
+    return topic._replace(settings=settings | wrong)
 
 
-async def _check(
-    admin: AIOKafkaAdminClient, config: Config, name: str, needed: dict[str, str]
-) -> None:
-    """Correct an internal topic's settings. The user's own topics are never changed."""
-    (answer,) = await admin.describe_configs([ConfigResource(ConfigResourceType.TOPIC, name)])
-    ((code, message, _, _, entries),) = answer.resources
-    if code:
-        if needed:
-            raise Unavailable(f"Kafka refuses to describe the topic {name}: {message}")
-        return
-    settings = {key: value for key, value, *_ in entries}
-    if not needed:
-        # A batch that is refused for its size must be one record, or good ones would share its end.
-        if int(settings[SIZE]) < 2 * BATCH_BYTES:
-            raise ConfigError(f"kafka.topics: {name} needs a {SIZE} of {2 * BATCH_BYTES} or more")
-        return
-    needed = needed | {SIZE: str(max(int(settings[SIZE]), record_bytes(config)))}
-    if wrong := {key: value for key, value in needed.items() if settings[key] != value}:
-        # This request resets whatever it leaves out.
-        own = {key: value for key, value, _, source, *_ in entries if source == _SET_ON_THE_TOPIC}
-        change = ConfigResource(ConfigResourceType.TOPIC, name, own | wrong)
-        (answer,) = await admin.alter_configs([change])
-        ((code, message, *_),) = answer.resources
-        if code:
-            raise Unavailable(f"Kafka refuses to set {wrong} on the topic {name}: {message}")
-        log.info("set %s on the topic %s", wrong, name)
+async def _is_ours(admin: AIOKafkaAdminClient, kafka: KafkaSettings, topic: Topic) -> bool:
+    """Its name is no proof. It must be unused, or our group must have handled pages here."""
+    return not await has_records(kafka, topic.partitions) or bool(
+        {kafka.topics.pages, forward_topic(kafka)} & await committed_topics(admin, kafka.app_id)
+    )

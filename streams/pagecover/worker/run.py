@@ -17,6 +17,7 @@ from aiokafka.errors import KafkaError
 from pagecover import kafka, web
 from pagecover.config import Config
 from pagecover.errors import ConfigError, Unavailable
+from pagecover.kafka.other_apps import warn_of_other_apps
 from pagecover.pipeline import Pipeline
 from pagecover.worker.faust import hooks
 from pagecover.worker.faust.app import Worker
@@ -57,6 +58,8 @@ async def _run(config: Config, work_dir: Path) -> None:
         guard = stack.enter_context(quarantine(work_dir / "crashes", config.limits.pages_in_flight))
         worker = Worker(config, work_dir, url, pipeline, readers, guard)
         await enter(web.serve(worker))
+        looking = asyncio.create_task(warn_of_other_apps(admin, config.kafka, worker.ready))
+        stack.callback(looking.cancel)
         await _serve(worker, Watchdog(worker, admin, guard))
     if worker.failure:
         raise worker.failure

@@ -17,7 +17,7 @@ def test_every_option_says_what_it_means():
 
 
 @pytest.mark.parametrize(
-    "name", ["configuration.md", "recrawl.md", "from-norconex.md", "operating.md", "guarantees.md"]
+    "name", ["configuration.md", "recrawl.md", "from-norconex.md", "operating.md", "kafka.md"]
 )
 def test_the_example_files_load(load, name):
     examples = manual.examples(name, "yaml|xml")

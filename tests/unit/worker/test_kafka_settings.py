@@ -46,6 +46,12 @@ def test_a_broker_is_a_host_and_a_port(given_as, read_as):
         ({"topics": {"pages": "one", "deadLetter": "one"}}, "topics"),
         ({"tls": {"keyFile": "key.pem"}}, "certFile"),
         ({"sasl": SASL | {"mechanism": "GSSAPI"}}, "mechanism"),
+        ({"sasl": SASL | {"mechanism": "OAUTHBEARER"}}, "needs tokenFunction"),
+        ({"sasl": {"mechanism": "PLAIN", "tokenFunction": "a:b"}}, "needs username and password"),
+        ({"sasl": {"mechanism": "OAUTHBEARER", "tokenFunction": "a b"}}, "tokenFunction"),
+        ({"compression": "brotli"}, "compression"),
+        ({"appId": "a", "topics": {"skipped": "a-forwarded"}}, "internal topic"),
+        ({"appId": "a", "topics": {"pages": "a-records-changelog"}}, "internal topic"),
     ],
 )
 def test_a_bad_setting_is_named(section, key):

@@ -15,6 +15,7 @@ from pagecover.config import Config
 from pagecover.config.limits import MIB
 from pagecover.errors import PagecoverError, Unavailable
 from pagecover.events.outcomes import DeadLetter, Outcome
+from pagecover.kafka.other_apps import worker_client_id
 from pagecover.kafka.topics import TABLE
 from pagecover.pipeline import Pipeline
 from pagecover.record import Record
@@ -162,6 +163,7 @@ class Worker:
         settings = self.config.kafka
         session_ms = round(settings.session_timeout_seconds * 1000)
         group_options = {
+            "client_id": worker_client_id(settings),
             "session_timeout_ms": session_ms,
             "heartbeat_interval_ms": min(1000, session_ms // 5),
             # Above the longest drain, and below the request that waits for it.
