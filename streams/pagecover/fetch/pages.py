@@ -36,7 +36,7 @@ async def fetch_page(
             )
         if not (target := _moved_to(page, response)):
             return page
-        seen.add(response.url)
+        seen |= {address, response.url}
         if target in seen:
             raise FetchError("redirects", "its meta refreshes form a loop")
         address, headers = target, _ACCEPT  # the validators are not the target's
@@ -47,7 +47,7 @@ def _moved_to(page: PageEvent, response: Response) -> str | None:
     """The target of an immediate meta refresh. One that leads to a wall is not followed."""
     if page.media_type not in _HTML:
         return None
-    found = of_refresh(response.body, page.declared_type or "text/html", response.url)
+    found = of_refresh(response.body, page.declared_type or "text/html", response.url, page.url)
     return found.target if found else None
 
 

@@ -15,6 +15,7 @@ from pagecover.page.metadata import Metadata
 from pagecover.page.model import Candidate, Reading, ReadOptions, TextFields
 from pagecover.page.parsing import parse
 from pagecover.page.walls.refresh import of_refresh
+from pagecover.page.walls.signs import Signs
 from pagecover.page.walls.verdict import judge
 
 _MOST_EXPLAINED = 200
@@ -34,13 +35,14 @@ def read_page(body: bytes, content_type: str | None, url: str, options: ReadOpti
         candidates = in_document_order(tree, page.base, options)
     texts = own_texts(tree, layout)  # it prunes the tree, so the pictures are found first
     size = text_size([*texts, overflow])
-    moved = of_refresh(body, content_type, url) if "refresh" in page.meta else None
+    signs = Signs(tree, body, page, layout, fields, size, options)
+    moved = of_refresh(body, content_type, url, signs.asked_url) if "refresh" in page.meta else None
     return Reading(
         fields,
         fingerprint(texts, overflow, fields),
         candidates,
         rejected,
-        not_content=moved or judge(url, size, options),
+        not_content=moved or judge(signs),
         text_size=size,
         robots=from_metas(page.metas, options.agent),
     )

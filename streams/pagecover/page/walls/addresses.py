@@ -50,36 +50,46 @@ _NOT_FOUND = re.compile(
     r"(?:[-_]?(?:error|page))?(?:\.[a-z]{2,6})?/?$"
     r"|/(?:404[-_])?(?:page[-_]?)?not[-_]?found(?:\.[a-z]{2,6})?/?$"
 )
+_EXTENSION = re.compile(r"\.[a-z]{2,5}$")
 _WAY_BACK = re.compile(
-    r"[?&](?:next|continue|return[-_]?(?:to|ur[il]|path)?|redirect_(?:to|uri)|destination)=([^&]+)"
+    r"[?&](?:next|continue|return[-_]?(?:to|ur[il]|path)?|redirect[-_]?(?:to|ur[il])?"
+    r"|destination|service|retpath|back[-_]?url|came_from)=([^&]+)"
 )
 
 
 def wall_at(url: str, target: str) -> NotContent | None:
     """The wall that a redirect from `url` leads to, or None if the page may have moved there."""
     asked, reached = _place(url), _place(target)
-    if _last_segment(asked) and _last_segment(asked) == _last_segment(reached):
-        return None  # a page that moves keeps its name
+    if slug(url) and not is_elsewhere(url, target):
+        reached = reached.partition("/")[0]  # a page that moves keeps its name, in any folder
     for kind, address in _WALLS.items():
-        if address.search(reached) and not address.search(asked):
-            return NotContent(kind)
-    return None
+        if address.search(reached):
+            return None if address.search(asked) else NotContent(kind)
+    return NotContent("login wall") if leads_back(url, target) else None
 
 
-def names(kind: Kind, url: str) -> bool:
-    """Whether this is the usual address of that kind of answer."""
-    address = _NOT_FOUND if kind == "not found" else _WALLS.get(kind)
-    return bool(address and address.search(_place(url)))
+def is_home(url: str) -> bool:
+    return slug(url) in ("", "index") and "?" not in url
+
+
+def is_not_found(url: str) -> bool:
+    """Whether this is where sites keep their page for a 404."""
+    return bool(_NOT_FOUND.search(_place(url)))
+
+
+def slug(url: str) -> str:
+    """The last segment of the path, without its extension. Empty for a home page."""
+    return _EXTENSION.sub("", _place(url).partition("/")[2].rstrip("/").rpartition("/")[2])
 
 
 def is_elsewhere(url: str, target: str) -> bool:
     """Whether a redirect changed more than the scheme, the host, the folder or a closing slash."""
-    return _last_segment(_place(url)) != _last_segment(_place(target))
+    return url != target and slug(url) != slug(target)
 
 
 def leads_back(url: str, target: str) -> bool:
     """Whether `target` is told to return to `url` afterwards."""
-    way_back = _WAY_BACK.search(target[:_MAX_CHARS].lower())
+    way_back = is_elsewhere(url, target) and _WAY_BACK.search(target[:_MAX_CHARS].lower())
     path = _place(url).partition("/")[2]
     return bool(way_back and path and path in unquote(unquote(way_back[1])))
 
@@ -91,7 +101,3 @@ def _place(url: str) -> str:
     except ValueError:
         return ""
     return unquote(f"{parsed.hostname}{parsed.pathname}"[:_MAX_CHARS]).lower()
-
-
-def _last_segment(place: str) -> str:
-    return place.partition("/")[2].rstrip("/").rpartition("/")[2]

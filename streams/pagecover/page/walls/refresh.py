@@ -29,7 +29,9 @@ _IMMEDIATE = re.compile(
 )
 
 
-def of_refresh(body: bytes, content_type: str | None, url: str) -> NotContent | None:
+def of_refresh(
+    body: bytes, content_type: str | None, url: str, asked_url: str
+) -> NotContent | None:
     """A move, or the wall that the page sends a browser to. Without a type, `body` is UTF-8."""
     start = body[:MAX_BYTES]
     if not _HINT.search(start.lower()):
@@ -38,6 +40,8 @@ def of_refresh(body: bytes, content_type: str | None, url: str) -> NotContent | 
     target = _target(text, url)
     if not target or target == absolute(url) or len(target) > _MAX_URL_CHARS:
         return None
+    if target == absolute(asked_url):
+        return NotContent("bot challenge")  # it has set a cookie, and sends the browser back
     return wall_at(url, target) or NotContent("moved", target)
 
 
