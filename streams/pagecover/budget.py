@@ -15,6 +15,10 @@ class Budget:
     def full(self) -> bool:
         return self._used >= self._limit
 
+    @property
+    def load(self) -> float:
+        return self._used / self._limit
+
     def take(self, amount: int) -> None:
         self._used += amount
 

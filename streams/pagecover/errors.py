@@ -27,3 +27,9 @@ class PageNotLoaded(PagecoverError):
     def __init__(self, message: str, status: int | None = None) -> None:
         super().__init__(message)
         self.status = status
+
+
+def first_failure(failures: ExceptionGroup[Exception]) -> Exception:
+    """The one that made a task group cancel its other tasks."""
+    first = failures.exceptions[0]
+    return first_failure(first) if isinstance(first, ExceptionGroup) else first

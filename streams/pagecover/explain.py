@@ -8,11 +8,11 @@ from pagecover.events.outcomes import Model
 from pagecover.events.page import PageEvent
 from pagecover.images.loader import ImageRequest
 from pagecover.images.selector import Selection
-from pagecover.page.model import Candidate
+from pagecover.page.model import Candidate, TextFields
 from pagecover.pipeline.content import Content
-from pagecover.pipeline.reader import PageReader
+from pagecover.pipeline.preview import preview
+from pagecover.pipeline.reader import ParsedPage
 from pagecover.pipeline.resources import Resources
-from pagecover.sandbox.pool import Sandbox
 
 Verdict = Literal["chosen", "failed", "outranked", "rejected"]
 
@@ -49,39 +49,28 @@ class Explanation(Model):
     media_type: str
     fields: dict[str, str | None]
     candidates: tuple[Explained, ...]
-    """Best first. Empty when the page has none, or is not of a type that is searched."""
+    """Best first. Empty when the page has none, or there is an `obstacle`."""
+    obstacle: str | None = None
+    """Why the page was not searched."""
 
 
-async def explain(
-    page: PageEvent, config: Config, *, previews: int = 0, sandbox: Sandbox | None = None
-) -> Explanation:
-    """Choose as the pipeline would, but store nothing. The page must hold its body.
+async def explain(event: PageEvent, resources: Resources, previews: int = 0) -> Explanation:
+    """Choose as the pipeline would, but store nothing. The event must hold its body.
 
     The first `previews` candidates are downloaded even when they lose.
     """
-    content = Content.of(page)
-    media_type, html = content.media_type(page), content.html(page)
-    if not (media_type and config.featured_image.admits(media_type)):
-        return Explanation(url=page.url, media_type=media_type, fields={}, candidates=())
-    previewing = config.featured_image.model_copy(update=_PREVIEW)
-    unstored = config.model_copy(update={"featured_image": previewing})
-    async with Resources.open(unstored, sandbox=sandbox) as resources:
-        # Under the real settings, since the sizes wanted decide between a picture's variants.
-        reader = PageReader(config, resources.sandbox)
-        parsed = await reader.read(html, explain=True)
-        if reader.scoring:
-            parsed = await reader.rescore(parsed, html.query, reader.scoring)
-        visit = ImageRequest(html.base_url)
-        selection = await resources.selector.select(parsed.candidates, visit)
-        judged = [(each, *_verdict(each, selection, config)) for each in parsed.candidates]
-        judged += [(each, "rejected", "it scores under minScore") for each in parsed.low]
+    content, config = Content.of(event), resources.config
+    async with resources.rendering(**_PREVIEW) as unstored:
+        parsed, selection = await preview(unstored, content, explain=True)
+        judged = [(each, *_verdict(each, selection, config)) for each in parsed.candidates or ()]
+        judged += [(each, "rejected", _why_low(each, config)) for each in parsed.low]
         judged += [(each, "rejected", "a site rule excludes it") for each in parsed.excluded]
 
         async def explained(place: int, each: Candidate, verdict: Verdict, why: str) -> Explained:
             own = selection if verdict == "chosen" else None
             if place < previews and verdict in ("outranked", "rejected"):
-                own = await resources.selector.select([each], visit)
-            picture = own.picture if own else None
+                own = await unstored.selector.select([each], ImageRequest(content.base_url))
+            picture = own.stored if own else None
             return Explained(
                 url=_shown(picture.image.url if picture else each.url),
                 variants=tuple(_shown(variant.url) for variant in each.variants),
@@ -97,8 +86,29 @@ async def explain(
             )
 
         listed = await asyncio.gather(*(explained(n, *each) for n, each in enumerate(judged)))
-    fields = parsed.fields._asdict()
-    return Explanation(url=page.url, media_type=media_type, fields=fields, candidates=tuple(listed))
+    read = parsed.candidates is not None
+    return Explanation(
+        url=event.url,
+        media_type=content.media_type,
+        fields={name: parsed.page.fields.get(name) for name in TextFields._fields} if read else {},
+        candidates=tuple(listed),
+        obstacle=_obstacle(parsed, content),
+    )
+
+
+def _obstacle(parsed: ParsedPage, content: Content) -> str | None:
+    if found := parsed.not_content:
+        moved = f" to {found.target}" if found.target else ""
+        return f"this is not content: {found.kind}{moved}"
+    if parsed.candidates is None:
+        return f"{content.media_type or 'a page of no known type'} is not searched"
+    return parsed.obstacle.detail if parsed.obstacle else None
+
+
+def _why_low(candidate: Candidate, config: Config) -> str:
+    if candidate.score < config.featured_image.min_score:
+        return "it scores under minScore"
+    return "the search ends before it, with likelier candidates nearer the headline"
 
 
 def _verdict(candidate: Candidate, selection: Selection, config: Config) -> tuple[Verdict, str]:

@@ -22,3 +22,13 @@ UNREADABLE_PAGES = Counter(
     "pagecover_unreadable_pages", "Attempts to read a page that went past the sandbox's limits."
 )
 STORE_ERRORS = Counter("pagecover_store_errors", "Failed requests to the object store.")
+NOT_CONTENT = Counter(
+    "pagecover_not_content", "Fetches that were skipped as a wall or an error, by kind.", ["kind"]
+)
+PICTURES_LOST = Counter(
+    "pagecover_pictures_lost", "Pages that had a picture and now have none, by cause.", ["cause"]
+)
+PARKED = Counter("pagecover_parked", "Documents sent while their picture waits for its host.")
+RETRIES = Counter(
+    "pagecover_retries", "Tries with no new event: settled, failed again, or waiting.", ["result"]
+)

@@ -12,7 +12,7 @@ from aiokafka.errors import CommitFailedError
 
 from infra.stack import Stack
 from pagecover import kafka
-from pagecover.record import Record
+from pagecover.record import from_row
 from pagecover.retrying import attempts
 from pagecover.storage.s3 import connect
 from tests.chaos import audit
@@ -70,7 +70,7 @@ async def run(directory, faults, events, rate, seed):
         listing = connect(store).list_objects(store.bucket, recursive=True)
         objects = {entry.object_name: entry.size for entry in listing}
         changelog = await topics.read(topics.changelog)
-        rows = {row.key.decode(): Record.from_bytes(row.value).fetched_ms for row in changelog}
+        rows = {row.key.decode(): from_row(row.value).visit.fetched_ms for row in changelog}
         dead = [letter.value for letter in topics.dead]
     findings = audit.audit(crawl, outcomes, dead, objects, rows)
     findings.uncalled_for += [outcome["url"] for outcome in replayed if "change" in outcome]

@@ -5,7 +5,7 @@ import signal
 from aiokafka import AIOKafkaProducer
 
 from pagecover import kafka, urls
-from pagecover.record import FORMAT, Record
+from pagecover.record import FORMAT, from_row
 from tests.support import rigged
 from tests.support.site import HOUR_MS, START_MS
 from tests.support.workers import until
@@ -15,7 +15,7 @@ pytest_plugins = ["tests.support.stream"]
 
 async def remembered_hour(stream):
     last = (await stream.topics.read(stream.topics.changelog))[-1]
-    return (Record.from_bytes(last.value).fetched_ms - START_MS) // HOUR_MS
+    return (from_row(last.value).visit.fetched_ms - START_MS) // HOUR_MS
 
 
 async def test_a_lost_disk_is_rebuilt_and_a_late_old_row_does_not_win(stream):
@@ -50,7 +50,7 @@ async def test_a_frozen_worker_sends_nothing_new_and_its_last_row_is_overwritten
 
     async def overwritten():
         rows = [row.value for row in await topics.read(topics.changelog) if row.key == key]
-        hours = [(Record.from_bytes(row).fetched_ms - START_MS) // HOUR_MS for row in rows]
+        hours = [(from_row(row).visit.fetched_ms - START_MS) // HOUR_MS for row in rows]
         return hours == [0, 48, 0, 48]
 
     await until(overwritten)

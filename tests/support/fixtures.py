@@ -5,11 +5,11 @@ import json
 
 import pytest
 
-from pagecover import times
+from pagecover import times, urls
 from pagecover.config.load import parse_config
 from pagecover.events.page import decode
-from pagecover.pipeline import Pipeline
-from pagecover.record import Record
+from pagecover.pipeline import Job, Pipeline
+from pagecover.record import from_row, to_row
 from tests.support.origin import Origin
 
 LOOPBACK = {"allowNetworks": ["127.0.0.1/32"]}
@@ -26,18 +26,28 @@ def origin():
         yield server
 
 
-class Host:
-    """The least that can host a pipeline: a dict of stored rows."""
+class Caller:
+    """The least that can call a pipeline: a dict of stored rows."""
 
     def __init__(self, pipeline, rows):
         self.pipeline, self.rows = pipeline, rows
 
-    async def result(self, **event):
+    def record(self, url):
+        row = self.rows.get(urls.page_id(url))
+        return row and from_row(row)
+
+    async def result(self, repeat=False, **event):
         page = decode(json.dumps({"content_type": "text/html"} | event).encode(), times.now_ms())
-        row = self.rows.get(page.id)
-        result = await self.pipeline.process(page, row and Record.from_bytes(row))
+        step = await self.pipeline.read(page, self.record(page.url), repeat=repeat)
+        return self._kept(await self.pipeline.finish(step) if isinstance(step, Job) else step)
+
+    async def refresh(self, url):
+        """The document, if there is one."""
+        return self._kept(await self.pipeline.refresh(self.record(url))).outcome
+
+    def _kept(self, result):
         if result.record:
-            self.rows[page.id] = result.record.to_bytes()
+            self.rows[urls.page_id(result.record.url)] = to_row(result.record)
         return result
 
     async def visit(self, **event):
@@ -46,12 +56,12 @@ class Host:
 
 @pytest.fixture
 async def start(tmp_path):
-    """`await start(featuredImage=...)` gives a `Host`. All hosts of a test share their rows."""
+    """`await start(featuredImage=...)` gives a `Caller`. All those of a test share their rows."""
     rows = {}
     async with contextlib.AsyncExitStack() as opened:
 
         async def start(**sections):
             pipeline = Pipeline.open(config(**sections), tmp_path, prefix="test")
-            return Host(await opened.enter_async_context(pipeline), rows)
+            return Caller(await opened.enter_async_context(pipeline), rows)
 
         yield start

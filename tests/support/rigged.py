@@ -33,30 +33,28 @@ def rig(trap):
     from pagecover.worker.producer import AckedProducer
     from pagecover.worker.table import Table
 
-    process, send, put, queue = (
-        Pipeline.process,
-        AckedProducer.send,
-        Table.put,
-        AIOKafkaProducer.send,
-    )
+    read, finish, put = Pipeline.read, Pipeline.finish, Table.put
+    send, queue = AckedProducer.send, AIOKafkaProducer.send
 
     def reach(step):
         if trap.exists() and (words := trap.read_text().split())[0] == step:
             trap.unlink()
             os.kill(os.getpid(), signal.Signals[words[1]])
 
-    async def rigged_process(self, page, last, **options):
-        if "/segfault" in page.url:
+    async def rigged_read(self, event, last):
+        if "/segfault" in event.url:
             ctypes.string_at(0)
-        if "/spin" in page.url:
+        if "/spin" in event.url:
             time.sleep(3600)  # noqa: ASYNC251 - it stops the event loop
-        if "/stuck" in page.url:
+        if "/stuck" in event.url:
             await asyncio.Future()
-        result = await process(self, page, last, **options)
-        if "/bug" in page.url:
-            raise asyncio.CancelledError if "/bug-cancel" in page.url else ZeroDivisionError
-        if result.record:
-            reach("stored")
+        return await read(self, event, last)
+
+    async def rigged_finish(self, job):
+        result = await finish(self, job)
+        if "/bug" in job.url:
+            raise asyncio.CancelledError if "/bug-cancel" in job.url else ZeroDivisionError
+        reach("stored")
         return result
 
     async def rigged_send(self, topic, *args, **options):
@@ -75,8 +73,8 @@ def rig(trap):
             reach("queued")  # past the worker's last check that the partition is its own
         return ack
 
-    Pipeline.process, AckedProducer.send, Table.put = rigged_process, rigged_send, rigged_put
-    AIOKafkaProducer.send = rigged_queue
+    Pipeline.read, Pipeline.finish, Table.put = rigged_read, rigged_finish, rigged_put
+    AckedProducer.send, AIOKafkaProducer.send = rigged_send, rigged_queue
 
 
 if __name__ == "__main__":

@@ -6,9 +6,8 @@ import aiohttp
 import pytest
 from playwright.async_api import async_playwright
 
-from pagecover import urls, web
+from pagecover import web
 from pagecover.errors import Unavailable
-from pagecover.record import Record
 from tests.support.fixtures import config
 
 _QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking"
@@ -40,8 +39,7 @@ class View:
 
     def record(self, url):
         assert self.owner(url) is None
-        row = self._host.rows.get(urls.page_id(url))
-        return row and Record.from_bytes(row)
+        return self._host.record(url)
 
     def subscribe(self, callback):
         self.announce = callback

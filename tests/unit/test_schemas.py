@@ -7,7 +7,7 @@ from jsonschema import Draft7Validator
 from pagecover import schemas
 from pagecover.config import Config
 from pagecover.events.outcomes import DeadLetter
-from pagecover.recrawl.advice import CheckResponse, advise
+from pagecover.recrawl.advice import CheckResponse
 
 FOLDER = Path(__file__).parents[2] / "schemas"
 
@@ -55,7 +55,7 @@ async def test_what_the_pipeline_really_reads_and_writes_is_valid(start, origin)
         assert not faults("page", event)
         assert not faults(name, json.loads(results[-1].outcome.to_json()))
     assert results[0].outcome.image.renditions
-    advice = [advise(host.pipeline.gate, "", url, None, each.record, 0) for each in results]
+    advice = [host.pipeline.advise(url, None, each.record, 0) for each in results]
     answer = json.loads(CheckResponse(results=advice).to_json())
     assert not faults("recrawl-check-response", answer)
 

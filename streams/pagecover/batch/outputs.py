@@ -7,8 +7,9 @@ from pathlib import Path
 from pagecover.batch.letters import letter
 from pagecover.batch.sink import Sink
 from pagecover.errors import Unavailable
-from pagecover.events.outcomes import Document, Outcome
+from pagecover.events.outcomes import Skip
 from pagecover.inputs.item import Item
+from pagecover.pipeline import Result
 
 SKIPPED = "skipped.jsonl"
 DEAD_LETTERS = "dead-letters.jsonl"
@@ -20,7 +21,10 @@ class Outputs:
     def __init__(self, documents: int, work_dir: Path) -> None:
         self.documents: Counter[str] = Counter()  # by change
         self.pictures: Counter[str] = Counter()  # by image_status
+        self.picture_errors: Counter[str] = Counter()  # by cause
+        self.parked = 0
         self.skips: Counter[str] = Counter()  # by reason
+        self.not_content: Counter[str] = Counter()  # by kind
         self.dead_letters = 0
         self._documents, self._work_dir = Sink(documents, "standard output"), work_dir
         self._files: dict[str, Sink] = {}
@@ -35,14 +39,24 @@ class Outputs:
         for descriptor in self._descriptors:
             os.close(descriptor)
 
-    async def outcome(self, outcome: Outcome) -> None:
-        if isinstance(outcome, Document):
-            await self._documents.write(outcome.to_json())
-            self.documents[outcome.change] += 1
-            self.pictures[outcome.image_status] += 1
-        else:
+    async def result(self, done: Result, resumed: bool = False) -> None:
+        """A `resumed` page was parked. It has been counted, but its picture has not."""
+        outcome, record = done.outcome, done.record
+        if isinstance(outcome, Skip):
             await self._file(SKIPPED).write(outcome.to_json())
             self.skips[outcome.reason] += 1
+            if done.not_content:
+                self.not_content[done.not_content.kind] += 1
+        elif outcome and record:
+            await self._documents.write(outcome.to_json())
+            self.documents[outcome.change] += not resumed
+            if record.retry and record.retry.waiting:
+                self.parked += not resumed
+                return
+            self.pictures[outcome.image_status] += 1
+            if cause := record.image.cause:
+                is_status = cause.detail.startswith("status ")
+                self.picture_errors[cause.detail if is_status else cause.reason] += 1
 
     async def dead_letter(self, item: Item, error: str) -> None:
         """One that the file already holds is not added, so the file can be a run's own input."""

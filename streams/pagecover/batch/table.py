@@ -8,7 +8,8 @@ from pathlib import Path
 import rocksdict
 
 from pagecover.errors import ConfigError, Unavailable
-from pagecover.record import Record
+from pagecover.record import Record, from_row, to_row
+from pagecover.table.store import RowStore
 
 _PREFIX_KEY = b"prefix"
 
@@ -27,9 +28,11 @@ class Table:
         try:
             work_dir.mkdir(parents=True, exist_ok=True)
             self._rows = rocksdict.Rdict(str(self._path), options)
+            self._store = RowStore(self._rows)
         except Exception as error:  # rocksdict has no type of its own
             cause = "another run is using it" if "lock" in str(error).lower() else error
             raise ConfigError(f"--work-dir {work_dir}: {cause}") from None
+        self.retries = self._store.retries
 
     def close(self) -> None:
         with self._disk():
@@ -44,16 +47,16 @@ class Table:
 
     def get(self, page_id: str) -> Record | None:
         with self._disk():
-            row = self._rows.get(bytes.fromhex(page_id))
-        return Record.from_bytes(row) if row else None
+            row = self._store.get(bytes.fromhex(page_id))
+        return from_row(row) if row else None
 
     def put(self, page_id: str, record: Record) -> None:
-        row = record.to_bytes()
+        row = to_row(record)
         with self._disk():
-            self._rows[bytes.fromhex(page_id)] = row
+            self._store.write({bytes.fromhex(page_id): row})
 
     def records(self) -> Iterator[Record]:
-        return (Record.from_bytes(row) for key, row in self._rows.items() if key != _PREFIX_KEY)
+        return (from_row(row) for _, row in self._store)
 
     @contextlib.contextmanager
     def _disk(self) -> Iterator[None]:

@@ -50,15 +50,16 @@ class Outcomes:
         homes = {Document: names.documents, Skip: names.skipped, DeadRecord: names.dead_letter}
         self.topics = sorted({homes[kind] for kind in kinds})
         self._kinds = tuple(kinds)
-        self._latest = LRUCache[int, datetime](REMEMBERED_IDS)
+        self._latest = LRUCache[int, tuple[datetime, int]](REMEMBERED_IDS)
 
     def read(self, record: ConsumerRecord) -> AnyOutcome | None:
         outcome = (dead_record(record) if record.headers else None) or _answer(record)
         if isinstance(outcome, Document):
-            page, fetched = hash(outcome.id), datetime.fromisoformat(outcome.fetched_at)
-            if fetched < self._latest.get(page, fetched):
+            page = hash(outcome.id)
+            order = datetime.fromisoformat(outcome.fetched_at), outcome.revision
+            if order < self._latest.get(page, order):
                 return None
-            self._latest[page] = fetched
+            self._latest[page] = order
         return outcome if isinstance(outcome, self._kinds) else None
 
 

@@ -31,6 +31,8 @@ class FetchSettings(Section):
     """For one download, redirects included."""
     max_redirects: int = Field(10, ge=0)
     """For one download."""
+    robots_for_pictures: bool = False
+    """Obey robots.txt for pictures too. It always governs the pages that pagecover fetches."""
 
     @field_validator("host_headers")
     @classmethod

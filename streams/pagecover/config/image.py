@@ -17,8 +17,9 @@ from pydantic import (
 from pagecover.config.matcher import TextMatcher, compiled
 from pagecover.config.norconex.classes import IMAGE_DEFAULTS, simple_name
 from pagecover.config.section import UNSPLIT, Section
-from pagecover.config.values import BoxValue, Size, SizeValue
+from pagecover.config.values import BoxValue, DurationValue, Size, SizeValue
 from pagecover.page.model import DEFAULT_MIN_SCORE, Strategy
+from pagecover.times import DAY_MS
 
 ImageFormat = Literal["png", "jpg", "jpeg", "gif", "bmp", "tif", "tiff", "webp", "avif"]
 Storage = Literal["URL", "OBJECT", "INLINE", "DISK"]
@@ -114,6 +115,10 @@ class ImageSettings(Section):
     """Both sides of the real picture must be at least this. Null sets no minimum."""
     min_score: float = Field(DEFAULT_MIN_SCORE, ge=0, le=1)
     """Under `best`, a page whose candidates all score less has no picture."""
+    max_age: DurationValue = Field(7 * DAY_MS, title="duration")
+    """After this long, the next visit asks whether the picture is still the same."""
+    obey_robots: bool = True
+    """Obey a page's `noimageindex`, `max-image-preview:none` and `nosnippet`."""
     image_cache_size: int = Field(2000, ge=0)
     """How many pictures are remembered between pages. 0 turns the cache off."""
     storages: tuple[Storage, ...] = ("URL", "OBJECT")

@@ -21,7 +21,8 @@ class Limits(Section):
     ordered_candidates: int = Field(200, ge=1)
     """Downloads for one page under `first` and `largest`."""
     page_seconds: float = Field(60, gt=0)
-    """This long after a page's first download began, no further candidate is tried."""
+    """This long after a page's first download began, no further candidate is tried, and a
+    page that is still queued for a host is parked."""
     cpu_seconds: float = Field(5, gt=0)
     """Processor time to read one page. Scaling one picture may take four times as much."""
     pages_in_flight: int = Field(1000, ge=1)

@@ -75,14 +75,19 @@ class Answer(Model):
     """The first millisecond that would pass. Null: only a newer `lastmod` or `force` would."""
     metadata: dict[str, Any]
     """The event's. A document adds the fields of the chosen storages."""
+    final_url: str | None = None
+    """Where the fetch ended, or where the page has moved to. Null if it was not redirected."""
 
 
 class Document(Answer):
-    """A page that passed the gate. Keep the greatest `fetched_at` for each `id`."""
+    """A page that passed the gate. Keep the greatest (`fetched_at`, `revision`) for each `id`."""
 
+    revision: int = 0
+    """Rises with each new document of an `id`, by steps of any size. It needs 64 bits."""
     content_type: str | None
     """The media type, without parameters."""
     change: Change
+    """`unchanged` only if the text, the fields, the picture and its renditions are as before."""
     title: str | None = None
     description: str | None = None
     canonical_url: str | None = None
@@ -91,9 +96,15 @@ class Document(Answer):
     author: str | None = None
     published_at: Time | None = None
     modified_at: Time | None = None
+    robots: tuple[str, ...] = ()
+    """The page's robots directives in lower case, for all agents or for ours."""
     image: Image | None
     image_status: ImageStatus
-    """After `kept` and `failed`, which are temporary, the next visit is due."""
+    """`kept` and `failed` are temporary: another document follows if a retry changes them."""
+    image_error: str | None = None
+    """Why the best candidate is not the picture."""
+    image_retry_at: Time | None = None
+    """When pagecover will try again by itself."""
 
 
 class Skip(Answer):

@@ -126,6 +126,12 @@ class PageEvent(BaseModel):
         """The content type with its parameters, from the field or else from the headers."""
         return self.content_type or self.headers.get("content-type", "")[:1024] or None
 
+    @property
+    def redirected_to(self) -> str | None:
+        """`final_url`, unless that is the URL itself."""
+        moved = self.final_url and urls.identity(self.final_url) != self.identity
+        return self.final_url if moved else None
+
     @cached_property
     def media_type(self) -> str:
         """In lower case, without parameters. Empty when the event does not say."""

@@ -36,7 +36,6 @@ class Body:
     def __init__(self, memory: BodyMemory, max_bytes: int, screen: Screen | None) -> None:
         self._memory, self._max_bytes, self._screen = memory, max_bytes, screen
         self._size = self._long_size = 0
-        self.queued_seconds = 0.0  # for its turn at each hop
 
     def close(self) -> None:
         if self._memory.overdrawn_by is self:

@@ -6,8 +6,10 @@ import functools
 import socket
 import string
 import time
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 from urllib.parse import quote
 
 import aiohttp
@@ -19,15 +21,17 @@ from pagecover.config.fetch import FetchSettings
 from pagecover.fetch import dns, guard
 from pagecover.fetch.body import Body, BodyMemory, Screen
 from pagecover.fetch.errors import FetchError
-from pagecover.fetch.hosts import SHORT_PAUSE_SECONDS, Host
+from pagecover.fetch.hosts import SHORT_PAUSE_SECONDS, Hosts, retry_after_seconds
 from pagecover.fetch.referer import referer
+from pagecover.fetch.slots import Slots
 
-_HOSTS_KEPT = 10_000
 _WAITS_KEPT = 1000
 _NOTICEABLE_SECONDS = 0.01
 _KEEPALIVE_SECONDS = 4  # nothing else bounds the idle connections
-# A request that has waited this long gives its place to the next, so dead hosts fill no places.
-_STEP_ASIDE_SECONDS = 3
+_REPEATS = 2  # of a request that is told to wait a moment
+
+# Entered for each hop, before its turn at the host. It may wait, or raise `FetchError`.
+Permit = Callable[[str], AbstractAsyncContextManager[object]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,21 +40,38 @@ class Response:
     status: int
     headers: Mapping[str, str]
     body: bytes  # empty unless the status is 2xx
+    retry_after: float = 0  # seconds
+
+
+class Conditions(NamedTuple):
+    """Headers that make a request conditional, and the one URL that they hold for."""
+
+    url: str
+    headers: Mapping[str, str]
+
+
+@dataclass(slots=True)
+class Transfer:
+    """How far a `get` has got."""
+
+    body: Body
+    seconds_left: float
+    host: str = ""
+    queued: bool = True  # for its turn at that host
+    queued_seconds: float = 0  # at all hops so far
 
 
 class Fetcher:
-    """Make it inside the event loop that uses it, and `close` it.
+    """Use it in `async with`. Fetchers that are given the same `hosts` share their limits."""
 
-    A subclass adds a condition to each request by wrapping `_hop` or `_place`.
-    """
-
-    def __init__(self, settings: FetchSettings) -> None:
+    def __init__(self, settings: FetchSettings, hosts: Hosts | None = None) -> None:
         self._settings = settings
         self._proxy = settings.proxy.get_secret_value() if settings.proxy else None
-        self._hosts: LRUCache[str, Host] = LRUCache(_HOSTS_KEPT)
+        self.hosts = hosts or Hosts(settings)
+        self._transfers: dict[str, Transfer] = {}
         self._waits: LRUCache[str, float] = LRUCache(_WAITS_KEPT)
-        self._places = asyncio.Semaphore(settings.connections)
         self._memory = BodyMemory()
+        self._slots = Slots(settings.connections, self._memory.is_full)
         guarded = functools.partial(guard.guarded_socket, settings.allow_networks)
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(
@@ -70,8 +91,16 @@ class Fetcher:
             max_headers=512,
         )
 
-    async def close(self) -> None:
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
         await self._session.close()
+
+    @property
+    def memory_full(self) -> bool:
+        """Downloads are waiting for us, not for their hosts."""
+        return self._memory.budget.full
 
     @contextlib.asynccontextmanager
     async def get(
@@ -80,39 +109,60 @@ class Fetcher:
         *,
         max_bytes: int,
         headers: Mapping[str, str] | None = None,
+        conditions: Conditions | None = None,
         page_url: str | None = None,
         screen: Screen | None = None,
+        permit: Permit | None = None,
     ) -> AsyncIterator[Response]:
         """The response, of any status, or `FetchError`. `page_url` is the page that names `url`.
 
         The body counts against the memory budget until the block ends.
         """
         with contextlib.closing(Body(self._memory, max_bytes, screen)) as body:
+            self._transfers[url] = transfer = Transfer(body, self._settings.timeout_seconds)
             try:
-                yield await self._follow(url, headers or {}, page_url, body)
+                response = await self._follow(url, headers, conditions, page_url, permit, transfer)
+            except FetchError as error:
+                error.host = error.host or transfer.host
+                raise
             finally:
-                if body.queued_seconds > _NOTICEABLE_SECONDS:
-                    self._waits[url] = body.queued_seconds
+                if self._transfers.get(url) is transfer:
+                    del self._transfers[url]
+                if transfer.queued_seconds > _NOTICEABLE_SECONDS:
+                    self._waits[url] = transfer.queued_seconds
+            yield response
+
+    def transfer(self, url: str) -> Transfer | None:
+        """The `get` of this URL that has no whole answer yet."""
+        return self._transfers.get(url)
 
     def queued_seconds(self, url: str) -> float:
         """How long a download that has just ended had to wait for its turns."""
         return self._waits.get(url, 0)
 
     async def _follow(
-        self, address: str, headers: Mapping[str, str], page_url: str | None, body: Body
+        self,
+        address: str,
+        headers: Mapping[str, str] | None,
+        conditions: Conditions | None,
+        page_url: str | None,
+        permit: Permit | None,
+        transfer: Transfer,
     ) -> Response:
-        url, base = address, None
-        seconds_left, retried = self._settings.timeout_seconds, False
+        url, base, repeats = address, None, 0
         for _ in range(self._settings.max_redirects + 1):
             if not (target := urls.absolute(url, base)):
                 raise FetchError("bad-url", "not an http(s) URL")
-            sent = dict(headers)
+            sent = dict(headers or {})
+            if conditions and conditions.url == target:
+                sent |= conditions.headers
             if page_url and (page_url := referer(page_url, target)):
                 sent["Referer"] = page_url
-            response, seconds_left, pause = await self._hop(target, sent, body, seconds_left)
-            if pause and pause <= SHORT_PAUSE_SECONDS and not retried:
-                response, seconds_left, _ = await self._hop(target, sent, body, seconds_left)
-                retried = True
+            while True:
+                async with permit(target) if permit else contextlib.nullcontext():
+                    response, pause = await self._hop(target, sent, transfer)
+                if not 0 < pause <= SHORT_PAUSE_SECONDS or (repeats := repeats + 1) > _REPEATS:
+                    break
             if response.status not in urls.REDIRECT_STATUSES or "Location" not in response.headers:
                 return response
             # A byte that is not UTF-8 is sent back escaped, as browsers send it.
@@ -121,61 +171,45 @@ class Fetcher:
         raise FetchError("redirects", f"over {self._settings.max_redirects} redirects")
 
     async def _hop(
-        self, url: str, headers: dict[str, str], body: Body, seconds: float
-    ) -> tuple[Response, float, float]:
-        """The response, the seconds that are left, and the pause that the server asks for."""
+        self, url: str, headers: dict[str, str], transfer: Transfer
+    ) -> tuple[Response, float]:
+        """The response, and the seconds for which it pauses its host."""
         try:
             # Already encoded as a browser would. Encoding it again would break a signature.
             target = URL(url, encoded=True)
-            name = target.raw_host or ""
+            name = transfer.host = target.raw_host or ""
             # Most hosts are asked once, and an idle TLS connection holds some 400 KB.
-            once = {} if name in self._hosts else {"Connection": "close"}
-            host = self._host(name)
+            once = {} if name in self.hosts else {"Connection": "close"}
+            host = self.hosts[name]
             secrets = self._settings.host_headers.get(name, {})
             headers = (
                 headers | once | {key: value.get_secret_value() for key, value in secrets.items()}
             )
-            asked = time.monotonic()
-            async with host.turn(), self._place(), asyncio.timeout(seconds) as clock:
-                body.queued_seconds += time.monotonic() - asked
+            transfer.queued, queued_at = True, time.monotonic()
+            async with (
+                host.turn(),
+                self._slots.one(),
+                asyncio.timeout(transfer.seconds_left) as clock,
+            ):
+                transfer.queued, asked_at = False, time.monotonic()
+                transfer.queued_seconds += asked_at - queued_at
                 if self._proxy:
                     await self._check_target(name)
                 async with self._session.get(
                     target, headers=headers, allow_redirects=False, proxy=self._proxy
                 ) as answer:
-                    data = await body.read(answer, clock) if 200 <= answer.status < 300 else b""
-                host.answered()
-                left = (clock.when() or 0) - asyncio.get_running_loop().time()
+                    status = answer.status
+                    data = await transfer.body.read(answer, clock) if 200 <= status < 300 else b""
+                wait = (
+                    retry_after_seconds(answer.headers.get("Retry-After", ""))
+                    if status >= 400
+                    else 0
+                )
+                pause = host.answered(status, wait, asked_at)
+                transfer.seconds_left = (clock.when() or 0) - asyncio.get_running_loop().time()
         except (TimeoutError, OSError, aiohttp.ClientError, ValueError) as error:
             raise self._translate(error) from None
-        busy = answer.status in (429, 503)
-        pause = host.pause(answer.headers.get("Retry-After", "")) if busy else 0
-        return Response(url, answer.status, answer.headers, data), left, pause
-
-    def _host(self, name: str) -> Host:
-        if (host := self._hosts.get(name)) is None:
-            limits = self._settings.connections_per_host, self._settings.requests_per_host_second
-            host = self._hosts[name] = Host(*limits)
-        return host
-
-    @contextlib.asynccontextmanager
-    async def _place(self) -> AsyncIterator[None]:
-        await self._places.acquire()
-        later = asyncio.get_running_loop().call_later
-        timer: asyncio.TimerHandle
-
-        def step_aside() -> None:
-            nonlocal timer
-            if self._memory.is_full():  # the delay is ours, and each connection has buffers
-                timer = later(_STEP_ASIDE_SECONDS, step_aside)
-            else:
-                place.close()
-
-        with contextlib.ExitStack() as place:
-            place.callback(self._places.release)
-            timer = later(_STEP_ASIDE_SECONDS, step_aside)
-            place.callback(lambda: timer.cancel())
-            yield
+        return Response(url, status, answer.headers, data, wait), pause
 
     async def _check_target(self, name: str) -> None:
         found = await asyncio.get_running_loop().getaddrinfo(name, None, type=socket.SOCK_STREAM)
@@ -189,10 +223,10 @@ class Fetcher:
             return FetchError("forbidden", str(cause))
         if isinstance(error, TimeoutError):
             detail = f"no whole answer within {self._settings.timeout_seconds:g} s"
-            return FetchError("timeout", detail, temporary=True)
+            return FetchError("timeout", detail, "temporary")
         if isinstance(error, ValueError) and not isinstance(error, OSError):
             return FetchError("bad-url", "the URL cannot be requested")
-        return FetchError("connection", _connection_fault(error), temporary=True)
+        return FetchError("connection", _connection_fault(error), "temporary")
 
 
 def _connection_fault(error: Exception) -> str:

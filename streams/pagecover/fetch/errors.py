@@ -3,17 +3,23 @@
 import re
 
 from pagecover import urls
+from pagecover.failure import Kind
 
 _CREDENTIALS = re.compile(r"^([^/]*//)?[^/?#]*@")
 
 
 class FetchError(Exception):
-    """`reason` is a short code for metrics. A temporary failure is worth another visit."""
+    """`reason` is a short code for metrics. `retry_after` is how long the host asks us to wait."""
 
-    def __init__(self, reason: str, detail: str, *, temporary: bool = False) -> None:
+    def __init__(
+        self, reason: str, detail: str, kind: Kind = "final", retry_after: float = 0, host: str = ""
+    ) -> None:
         super().__init__(detail)
-        self.reason = reason
-        self.temporary = temporary
+        self.reason, self.kind, self.retry_after, self.host = reason, kind, retry_after, host
+
+    @property
+    def temporary(self) -> bool:
+        return self.kind in ("temporary", "waiting")
 
 
 def shown(url: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pagecover import times
 from pagecover.events.page import USED_HEADERS, PageEvent
 from pagecover.events.spellings import header_values
-from pagecover.fetch.client import Fetcher, Response
+from pagecover.fetch.client import Fetcher, Permit, Response
 from pagecover.fetch.errors import FetchError
 from pagecover.page.walls.refresh import of_refresh
 
@@ -15,7 +15,11 @@ _ACCEPT = {"Accept": "text/html,application/xhtml+xml;q=0.9,*/*;q=0.5"}
 
 
 async def fetch_page(
-    fetcher: Fetcher, url: str, max_bytes: int, conditions: Mapping[str, str] | None = None
+    fetcher: Fetcher,
+    url: str,
+    max_bytes: int,
+    conditions: Mapping[str, str] | None = None,
+    permit: Permit | None = None,
 ) -> PageEvent:
     """The event that a crawler would publish, whatever the status. Raises `FetchError`.
 
@@ -25,7 +29,9 @@ async def fetch_page(
     address, headers = url, {**_ACCEPT, **(conditions or {})}
     seen = set()
     for _ in range(MAX_REFRESHES + 1):
-        async with fetcher.get(address, max_bytes=max_bytes, headers=headers) as response:
+        async with fetcher.get(
+            address, max_bytes=max_bytes, headers=headers, permit=permit
+        ) as response:
             page = PageEvent(
                 url=url,
                 fetched_at=fetched_at,

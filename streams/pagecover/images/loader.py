@@ -1,156 +1,184 @@
-"""One address to a verified, scaled and stored picture, or to the reason why not."""
+"""One address to a verified, scaled and stored picture, or to the reason why not.
+
+The steps are: look in the cache, open the source, decode, store.
+"""
 
 import contextlib
 import logging
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from cachetools import TTLCache
 
-from pagecover import metrics, urls
+from pagecover import metrics, times, urls
+from pagecover.cache import LoadingCache
 from pagecover.config import Config
 from pagecover.events.outcomes import Image
-from pagecover.fetch.client import Fetcher
+from pagecover.failure import Failure
+from pagecover.fetch.client import Fetcher, Permit
 from pagecover.fetch.errors import FetchError, shown
-from pagecover.images.cache import Cache
-from pagecover.images.model import Dimensions, Failure, Rendered, RenderSpec
-from pagecover.images.renditions import Storages, needed_boxes
-from pagecover.images.sources import Download, download
-from pagecover.record import StoredImage, Validators, digest
+from pagecover.images.model import Dimensions, Rendered
+from pagecover.images.renditions import Storages, render_spec
+from pagecover.images.sources import DataUriSource, Download, HttpSource, ImageSource
+from pagecover.record import StoredImage, digest
 from pagecover.sandbox.pool import CallFailed, Overrun, Sandbox
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
 
+# No longer than the object store skips an upload for: both hand out objects without touching them.
+KEEP_SECONDS = 600
+_FAILURE_SECONDS = {"final": 120, "refusal": 120, "temporary": 20, "waiting": 0}
 _MEMORY_BYTES = 768 * 2**20
 _MEASURED_BYTES = 32 * 2**20
 _BYTES_PER_ENTRY = 16 * 2**10
+_DATA_URI_CHARS = 40  # enough to say which it was
 
 
 class ImageRequest(NamedTuple):
     """The page that wants a picture."""
 
     page_url: str
-    known: StoredImage | None = None  # the one it had last time, under the same settings
-    retry: bool = False  # ask again where the cache holds a failure
-    force: bool = False  # take nothing from the cache or from `known`
-
-
-def _weight(result: StoredImage | Failure) -> int:
-    inline = 0 if isinstance(result, Failure) else sum(map(len, result.fields.values()))
-    return 1 + inline // _BYTES_PER_ENTRY
+    # The one it had last time. It is asked for conditionally, and not scaled again.
+    known: StoredImage | None = None
+    # Take no failure from the cache, except a timeout while other pages wait behind this one.
+    retry: bool = False
+    force: bool = False  # take nothing from any cache
+    parkable: bool = False  # it holds a place in the input, which it may be asked to give up
 
 
 class ImageLoader:
     def __init__(
-        self, config: Config, fetcher: Fetcher, sandbox: Sandbox, storages: Storages
+        self,
+        config: Config,
+        fetcher: Fetcher,
+        sandbox: Sandbox,
+        storages: Storages,
+        permit: Permit | None = None,
     ) -> None:
-        settings = config.featured_image
-        self._limits = config.limits
+        self._limits = limits = config.limits
         self._fetcher, self._sandbox, self._storages = fetcher, sandbox, storages
-        self._spec = RenderSpec(
-            min_size=settings.min_dimensions or (1, 1),
-            max_pixels=config.limits.picture_pixels,
-            boxes=needed_boxes(settings),
-            refuse_blank=settings.strategy == "best",  # the others go by size alone
-            placeholder=settings.placeholder,
-        )
-        self._pictures = Cache[StoredImage | Failure](settings.image_cache_size, _weight)
-        self._sizes = Cache[Dimensions | Failure](settings.image_cache_size)
+        self._http = HttpSource(fetcher, limits.picture_bytes, permit)
+        self._data_uris = DataUriSource(limits.picture_bytes)
+        self._spec = render_spec(config)
+        entries = config.featured_image.image_cache_size
+        self._images = LoadingCache[StoredImage | Failure](entries, _seconds, _weight)
+        self._sizes = LoadingCache[Dimensions | Failure](entries, _seconds)
         # So that the winner among the measured is not downloaded twice.
         self._measured = TTLCache[str, Download](
-            _MEASURED_BYTES,
-            config.limits.page_seconds,
-            getsizeof=lambda d: len(d.data or b"") + 1024,
+            _MEASURED_BYTES, limits.page_seconds, getsizeof=lambda d: len(d.data or b"") + 1024
         )
 
     async def close(self) -> None:
-        await self._pictures.close()
+        await self._images.close()
         await self._sizes.close()
 
-    async def load(self, url: str, visit: ImageRequest) -> StoredImage | Failure:
+    async def load(self, url: str, request: ImageRequest) -> StoredImage | Failure:
         """The picture's `alt`, `source` and `score` are the page's to fill in."""
         if url.startswith("data:"):
-            return await self._make(url, visit.page_url)
-        if cached := _usable(self._pictures.get(url), visit):
+            return await self._make(url, request)
+        cached = _usable(self._images.get(url), request)
+        if isinstance(cached, StoredImage):
+            cached = await self._storages.existing(cached)
+        if cached:
             return cached
-        known = visit.known
-        if known and known.image.url == url and not visit.force:
+        if (known := request.known) and known.image.url == url and self._is_large_enough(known):
             # Not shared: its objects may be old, and only this page's record keeps them alive.
-            return await self._make(url, visit.page_url, known)
-        return await _shared(self._pictures, url, visit, self._make)
+            return await self._make(url, request, known)
+        return await self._shared(self._images, url, request, self._make)
 
-    async def measure(self, url: str, visit: ImageRequest) -> Dimensions | Failure:
+    async def measure(self, url: str, request: ImageRequest) -> Dimensions | Failure:
         """The size that the header gives. Nothing is decoded."""
         if url.startswith("data:"):
-            return await self._measure(url, visit.page_url)
-        cached = _usable(self._sizes.get(url), visit)
-        return cached or await _shared(self._sizes, url, visit, self._measure)
+            return await self._measure(url, request)
+        cached = _usable(self._sizes.get(url), request)
+        return cached or await self._shared(self._sizes, url, request, self._measure)
 
-    async def _measure(self, url: str, page_url: str) -> Dimensions | Failure:
+    async def _shared(
+        self,
+        cache: LoadingCache[T],
+        url: str,
+        request: ImageRequest,
+        work: Callable[[str, ImageRequest], Coroutine[Any, Any, T]],
+    ) -> T:
+        def has_begun() -> bool:
+            """Then it goes on when its page is parked, and the page finds it in the cache."""
+            transfer = self._fetcher.transfer(url)
+            return not (transfer and transfer.queued)
+
+        result = await cache.load(url, partial(work, url, request), has_begun)
+        return await work(url, request) if _is_another_sites(result, request) else result
+
+    async def _measure(self, url: str, request: ImageRequest) -> Dimensions | Failure:
         try:
-            async with self._download(url, page_url) as got:
-                size: Dimensions = await self._run("measure", got.data or b"", page_url)
+            async with self._open(url, request.page_url) as got:
+                size: Dimensions = await self._decode("measure", request.page_url, got.data or b"")
         except FetchError as error:
-            return _failed(error, page_url)
+            return _failure(error, url, request)
         if not url.startswith("data:") and len(got.data or b"") < _MEASURED_BYTES // 4:
             self._measured[url] = got
         metrics.FETCHES.labels("ok").inc()
         return size
 
     async def _make(
-        self, url: str, page_url: str, known: StoredImage | None = None
+        self, url: str, request: ImageRequest, known: StoredImage | None = None
     ) -> StoredImage | Failure:
         try:
-            async with self._download(url, page_url, known.validators if known else None) as got:
+            async with self._open(url, request.page_url, known) as got:
                 content = digest(got.data)
                 if known and (got.data is None or content == known.digest):
                     metrics.FETCHES.labels("not-modified").inc()
-                    return known.model_copy(update={"validators": got.validators})
+                    where = {"validators": got.validators, "final_url": got.final_url}
+                    return known.model_copy(update=where)
                 with metrics.STAGE_SECONDS.labels("scale").time():
-                    rendered: Rendered = await self._run("render", got.data or b"", page_url)
+                    made: Rendered = await self._decode("render", request.page_url, got.data or b"")
                 # Inside the block, so that a slow store holds back further downloads.
                 with metrics.STAGE_SECONDS.labels("store").time():
-                    stored = await self._storages.store(rendered.copies, url, page_url)
+                    stored = await self._storages.store(
+                        made.copies, url, request.page_url, again=request.force
+                    )
         except FetchError as error:
-            return _failed(error, page_url)
+            return _failure(error, url, request)
         metrics.FETCHES.labels("ok").inc()
         image = Image(
             url=url,
-            width=rendered.width,
-            height=rendered.height,
+            width=made.width,
+            height=made.height,
             alt=None,
             source="",
             score=0,
             renditions=stored.renditions,
-            thumbhash=rendered.thumbhash,
-            color=rendered.color,
+            thumbhash=made.thumbhash,
+            color=made.color,
         )
         return StoredImage(
-            image=image, fields=stored.fields, validators=got.validators, digest=content
+            image=image,
+            fields=stored.fields,
+            validators=got.validators,
+            final_url=got.final_url,
+            digest=content,
+            rendition_key=self._storages.key,
+            store_id=stored.store_id,
         )
 
     @contextlib.asynccontextmanager
-    async def _download(
-        self, url: str, page_url: str, unless: Validators | None = None
+    async def _open(
+        self, url: str, page_url: str, known: StoredImage | None = None
     ) -> AsyncIterator[Download]:
         if measured := self._measured.pop(url, None):
             yield measured
             return
         started = time.monotonic()
-        async with download(
-            self._fetcher,
-            url,
-            page_url,
-            max_bytes=self._limits.picture_bytes,
-            screen=lambda start: self._run("screen", start, page_url),
-            unless=unless,
+        source: ImageSource = self._data_uris if url.startswith("data:") else self._http
+        async with source.open(
+            url, page_url, known, partial(self._decode, "screen", page_url)
         ) as got:
             metrics.STAGE_SECONDS.labels("fetch").observe(time.monotonic() - started)
             yield got
 
-    async def _run(self, step: str, data: bytes, page_url: str) -> Any:
+    async def _decode(self, step: str, page_url: str, data: bytes) -> Any:
         function, seconds = f"pagecover.images.pixels.render:{step}", 4 * self._limits.cpu_seconds
         try:
             result = await self._sandbox.run(
@@ -162,32 +190,49 @@ class ImageLoader:
             log.error("%s: a picture could not be decoded: %s", shown(page_url), error)
             raise FetchError("broken", "it could not be decoded") from None
         if isinstance(result, Failure):
-            raise FetchError(result.reason, result.detail)
+            raise FetchError(result.reason, result.detail, result.kind)
         return result
 
-
-async def _shared(
-    cache: Cache[T],
-    url: str,
-    visit: ImageRequest,
-    work: Callable[[str, str], Coroutine[Any, Any, T]],
-) -> T:
-    result = await cache.share(url, lambda: work(url, visit.page_url))
-    return await work(url, visit.page_url) if _is_another_sites(result, visit) else result
+    def _is_large_enough(self, known: StoredImage) -> bool:
+        width, height = self._spec.min_size
+        return known.image.width >= width and known.image.height >= height
 
 
-def _usable(cached: T | None, visit: ImageRequest) -> T | None:
-    if visit.force or (visit.retry and isinstance(cached, Failure)):
+def _seconds(result: object) -> float:
+    if isinstance(result, Failure) and result.reason != "too-small":
+        return _FAILURE_SECONDS[result.kind]
+    return KEEP_SECONDS
+
+
+def _weight(result: StoredImage | Failure) -> int:
+    inline = 0 if isinstance(result, Failure) else sum(map(len, result.fields.values()))
+    return 1 + inline // _BYTES_PER_ENTRY
+
+
+def _usable(cached: T | None, request: ImageRequest) -> T | None:
+    metrics.CACHE.labels("miss" if cached is None else "hit").inc()
+    if request.force or _is_another_sites(cached, request):
         return None
-    return None if _is_another_sites(cached, visit) else cached
+    if request.retry and isinstance(cached, Failure):
+        # Otherwise each of a URL's queued events would spend a timeout of its own.
+        return cached if request.parkable and cached.reason == "timeout" else None
+    return cached
 
 
-def _is_another_sites(result: object, visit: ImageRequest) -> bool:
+def _is_another_sites(result: object, request: ImageRequest) -> bool:
     """A server that is against hotlinking refuses one `Referer`, and serves the next."""
-    return isinstance(result, Failure) and result.site not in ("", urls.host(visit.page_url))
+    return isinstance(result, Failure) and result.site not in ("", urls.host(request.page_url))
 
 
-def _failed(error: FetchError, page_url: str) -> Failure:
+def _failure(error: FetchError, url: str, request: ImageRequest) -> Failure:
     metrics.FETCHES.labels(error.reason).inc()
-    site = "" if error.temporary else urls.host(page_url)
-    return Failure(error.reason, str(error), error.temporary, site)
+    return Failure(
+        error.reason,
+        str(error),
+        error.kind,
+        url=url[:_DATA_URI_CHARS] if url.startswith("data:") else url,
+        host=error.host or urls.host(url),
+        site="" if error.temporary else urls.host(request.page_url),
+        at_ms=times.now_ms(),
+        retry_after_ms=round(error.retry_after * 1000),
+    )

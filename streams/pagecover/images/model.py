@@ -45,12 +45,3 @@ class Rendered(NamedTuple):
     copies: dict[RenditionSpec, Scaled]
     thumbhash: str | None = None
     color: str | None = None
-
-
-class Failure(NamedTuple):
-    """Why an address gave no picture. `reason` is a short code, and `detail` is for people."""
-
-    reason: str
-    detail: str
-    temporary: bool = False
-    site: str = ""  # the host of the page that asked, if another's might be answered otherwise

@@ -2,12 +2,17 @@
 
 import base64
 import hashlib
+import os
 from pathlib import Path
 from typing import NamedTuple
 
+import orjson
+
+from pagecover.config import Config
 from pagecover.config.image import ImageSettings
 from pagecover.events.outcomes import Rendition
-from pagecover.images.model import RenditionSpec, Scaled
+from pagecover.images.model import RenderSpec, RenditionSpec, Scaled
+from pagecover.record import ImageState, StoredImage, digest
 from pagecover.storage.disk import Disk
 from pagecover.storage.objects import ObjectStore
 
@@ -23,6 +28,7 @@ class Destination(NamedTuple):
 class Stored(NamedTuple):
     renditions: tuple[Rendition, ...]
     fields: dict[str, str]  # for the document's metadata
+    store_id: str | None
 
 
 def scale_box(settings: ImageSettings) -> RenditionSpec:
@@ -51,18 +57,35 @@ def needed_boxes(settings: ImageSettings) -> tuple[RenditionSpec, ...]:
     return tuple(dict.fromkeys([*scaled, *rendition_boxes(settings).values()]))
 
 
+def render_spec(config: Config) -> RenderSpec:
+    settings = config.featured_image
+    return RenderSpec(
+        min_size=settings.min_dimensions or (1, 1),
+        max_pixels=config.limits.picture_pixels,
+        boxes=needed_boxes(settings),
+        refuse_blank=settings.strategy == "best",  # the others go by size alone
+        placeholder=settings.placeholder,
+    )
+
+
 class Storages:
     """`destination` is needed for `OBJECT` and `DISK` alone."""
 
-    def __init__(self, settings: ImageSettings, destination: Destination | None) -> None:
-        self._settings, self._destination = settings, destination
+    def __init__(self, config: Config, destination: Destination | None) -> None:
+        self._settings = settings = config.featured_image
+        self._destination = destination
         self._box, self._renditions = scale_box(settings), rendition_boxes(settings)
-        self._disk = None
+        self._disk = directory = None
         if destination and "DISK" in settings.storages:
             directory = settings.storage_disk_dir or destination.work_dir / "featuredImages"
             self._disk = Disk(directory, settings.storage_disk_structure, settings.image_format)
+        # A hash of what is made of a picture. Where readers find the objects is no part of it.
+        self.key = _rendition_key(settings, directory)
 
-    async def store(self, copies: dict[RenditionSpec, Scaled], url: str, page_url: str) -> Stored:
+    async def store(
+        self, copies: dict[RenditionSpec, Scaled], url: str, page_url: str, again: bool = False
+    ) -> Stored:
+        """With `again`, even an object that was just uploaded is uploaded."""
         settings, fields = self._settings, {}
         if "URL" in settings.storages:
             fields[settings.storage_url_field] = url
@@ -72,15 +95,49 @@ class Storages:
         if self._disk:
             path = await self._disk.write(copies[self._box].data, url, page_url)
             fields[settings.storage_disk_field] = str(path)
+        # Before the uploads: if the store is replaced meanwhile, they are then looked for.
+        store_id = await self._store_id() if self._renditions else None
         named = self._renditions.items()
-        return Stored(
-            tuple([await self._put(name, box, copies[box]) for name, box in named]), fields
-        )
+        renditions = [await self._put(name, box, copies[box], again) for name, box in named]
+        return Stored(tuple(renditions), fields, store_id)
 
-    async def _put(self, name: str, box: RenditionSpec, copy: Scaled) -> Rendition:
+    async def existing(self, stored: StoredImage, ask: bool = False) -> StoredImage | None:
+        """The picture, if its files are all there.
+
+        A store with the identity that they were last seen in is trusted, unless we are to `ask`.
+        """
+        path = stored.fields.get(self._settings.storage_disk_field) if self._disk else None
+        if path and not os.path.isfile(path):  # noqa: ASYNC240, PTH113 - quicker than a thread
+            return None
+        if not (stored.image.renditions and self._destination):
+            return stored
+        store_id = await self._store_id()
+        if ask or not store_id or store_id != stored.store_id:
+            for rendition in stored.image.renditions:
+                if not await self._destination.objects.has(rendition.key):
+                    return None
+        same = store_id == stored.store_id
+        return stored if same else stored.model_copy(update={"store_id": store_id})
+
+    def located(self, state: ImageState) -> ImageState:
+        """With each rendition's URL as readers must ask for it today."""
+        if not (self._destination and (stored := state.stored)):
+            return state
+        url, old = self._destination.objects.url, stored.image.renditions
+        if all(rendition.url == url(rendition.key) for rendition in old):
+            return state
+        new = tuple(each.model_copy(update={"url": url(each.key)}) for each in old)
+        image = stored.image.model_copy(update={"renditions": new})
+        return state.model_copy(update={"stored": stored.model_copy(update={"image": image})})
+
+    async def _store_id(self) -> str | None:
+        assert self._destination
+        return await self._destination.objects.identity(self._destination.prefix)
+
+    async def _put(self, name: str, box: RenditionSpec, copy: Scaled, again: bool) -> Rendition:
         assert self._destination
         key = f"{self._destination.prefix}/{hashlib.sha256(copy.data).hexdigest()}.{box.format}"
-        await self._destination.objects.put(key, copy.data, box.content_type)
+        await self._destination.objects.put(key, copy.data, box.content_type, again)
         return Rendition(
             name=name,
             key=key,
@@ -90,3 +147,26 @@ class Storages:
             content_type=box.content_type,
             bytes=len(copy.data),
         )
+
+
+def _rendition_key(settings: ImageSettings, directory: Path | None) -> str:
+    """Of listed values, never a whole model, so that a new setting does not move it."""
+
+    def listed(box: RenditionSpec) -> tuple[object, ...]:
+        return box.size, box.format, box.fit, box.enlarge, box.quality, box.resampling
+
+    scaled = listed(scale_box(settings))
+    disk = (
+        settings.storage_disk_field,
+        str(directory and directory.resolve()),
+        settings.storage_disk_structure,
+    )
+    by_storage = {
+        "URL": settings.storage_url_field,
+        "INLINE": (settings.storage_inline_field, scaled),
+        "DISK": (disk, scaled),
+        "OBJECT": {name: listed(box) for name, box in rendition_boxes(settings).items()},
+    }
+    made = [by_storage[storage] for storage in sorted(settings.storages)]
+    refuses_blank = settings.strategy == "best"
+    return digest(orjson.dumps([made, settings.placeholder, refuses_blank], default=tuple))

@@ -39,7 +39,9 @@ class ImageCandidate:
         return cls(
             src=candidate.url,
             score=candidate.score,
-            confidence=candidate.score,
+            confidence=candidate.score
+            if candidate.built_in_score is None
+            else candidate.built_in_score,
             source=candidate.source,
             is_meta=candidate.declared,
             alt=candidate.alt,
@@ -85,7 +87,10 @@ class Scoring(NamedTuple):
         worthy = sum(self.replace or candidate.score >= min_score for candidate in shown)
         scores = relative([candidate.score for candidate in shown])
         pairs = zip(shown, scores, strict=True)
-        return [replace(originals[each], score=score) for each, score in pairs], worthy
+        return [
+            replace(originals[each], score=score, built_in_score=originals[each].score)
+            for each, score in pairs
+        ], worthy
 
 
 def relative(scores: list[float]) -> list[float]:

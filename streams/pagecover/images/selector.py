@@ -3,139 +3,208 @@
 import asyncio
 import math
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
-from pagecover import urls
+from pagecover import times, urls
 from pagecover.config import Config
 from pagecover.events.outcomes import RunnerUp
+from pagecover.failure import Failure
 from pagecover.fetch.client import Fetcher
 from pagecover.images.loader import ImageLoader, ImageRequest
-from pagecover.images.model import Failure
 from pagecover.page.model import Candidate
 from pagecover.record import StoredImage
 
 T = TypeVar("T")
 
-_VARIANTS_TRIED = 3
+VARIANTS_TRIED = 3
 _MEASURED_AT_ONCE = 5
 # With its waits in our queues, a page may take this many times `limits.pageSeconds`.
 _PATIENCE = 7
 # After one of these, another size from the same host would only waste as much time again.
-_SILENT = frozenset({"timeout", "host-down", "host-busy", "host-paused"})
+_SILENT = frozenset({"timeout", "host-down"})
+
+
+class Incumbent(NamedTuple):
+    """The page's earlier picture. If that fails, the search ends rather than take a worse one."""
+
+    url: str
+    through_refusal: bool  # and not only through a temporary failure
 
 
 class Selection(NamedTuple):
-    picture: StoredImage | None
-    failures: dict[str, Failure]  # by address
-    # A temporary failure got in the way, so the next visit may well choose otherwise.
-    provisional: bool
+    failures: dict[str, Failure]  # by address, in the order tried
+    stored: StoredImage | None = None
     winner: Candidate | None = None
+    # Without a winner, the search may have ended early:
+    kept: bool = False  # at the page's earlier picture
+    wait: Failure | None = None  # at a host where it is not our turn
 
 
-class _Attempts:
+class _Search:
     """One page's allowance of downloads and time, and what it has been spent on."""
 
-    def __init__(self, downloads: int, seconds: float, fetcher: Fetcher) -> None:
-        self._fetcher, self._latest = fetcher, time.monotonic() + _PATIENCE * seconds
+    def __init__(self, fetcher: Fetcher, seconds: float, failed: Iterable[Failure]) -> None:
+        self._fetcher, self._seconds = fetcher, seconds
+        self.started = time.monotonic()
+        self._failed = {failure.url: failure for failure in failed}
         self.failures: dict[str, Failure] = {}
-        self.cut_short = False
-        self.renew(downloads, seconds)
+        self.wait: Failure | None = None
+        self.asking: list[str] = []
 
-    def renew(self, downloads: int, seconds: float) -> None:
-        self._downloads, self._deadline = downloads, time.monotonic() + seconds
-
-    @property
-    def provisional(self) -> bool:
-        return self.cut_short or any(failure.temporary for failure in self.failures.values())
+    def allow(self, downloads: int) -> None:
+        self._downloads, self._deadline = downloads, time.monotonic() + self._seconds
 
     async def first(
         self, candidate: Candidate, attempt: Callable[[str], Awaitable[T | Failure]]
     ) -> tuple[str, T] | None:
         """The first of a candidate's size variants that works."""
         silent = set[str]()
-        for url in (variant.url for variant in candidate.variants[:_VARIANTS_TRIED]):
+        for url in (variant.url for variant in candidate.variants[:VARIANTS_TRIED]):
+            if self._downloads <= 0 or self.wait:
+                break
             if url in self.failures or (silent and urls.host(url) in silent):
                 continue
-            if self._downloads <= 0:
-                break
-            if (started := time.monotonic()) > (deadline := self._deadline):
-                self.cut_short = True
-                break
-            self._downloads -= 1
-            result = await attempt(url)
-            if queued := self._fetcher.queued_seconds(url):  # no fault of the page's
-                deadline += min(queued, time.monotonic() - started)
-                self._deadline = max(self._deadline, min(deadline, self._latest))
+            result: T | Failure = (
+                self._failed[url] if url in self._failed else await self._timed(url, attempt)
+            )
             if not isinstance(result, Failure):
                 return url, result
+            if result.kind == "waiting" and not self._has_failed_at(result.host):
+                self.wait = result
+                break
             self.failures[url] = result
             if result.reason in _SILENT:
                 silent.add(urls.host(url))
         return None
+
+    def ends_at(self, incumbent: Incumbent | None, candidate: Candidate) -> bool:
+        if not incumbent or all(variant.url != incumbent.url for variant in candidate.variants):
+            return False
+        kinds = {self.failures[v.url].kind for v in candidate.variants if v.url in self.failures}
+        return bool(kinds & {"temporary", "waiting"}) or (
+            incumbent.through_refusal and "refusal" in kinds
+        )
+
+    async def _timed(
+        self, url: str, attempt: Callable[[str], Awaitable[T | Failure]]
+    ) -> T | Failure:
+        if (started := time.monotonic()) > (deadline := self._deadline):
+            self._downloads = 0
+            detail, host = "the page ran out of time", urls.host(url)
+            return Failure("out-of-time", detail, "temporary", url, host, at_ms=times.now_ms())
+        self._downloads -= 1
+        self.asking.append(url)
+        try:
+            result = await attempt(url)
+        finally:
+            self.asking.remove(url)
+        if queued := self._fetcher.queued_seconds(url):  # no fault of the page's
+            deadline += min(queued, time.monotonic() - started)
+            latest = self.started + _PATIENCE * self._seconds
+            self._deadline = max(self._deadline, min(deadline, latest))
+        return result
+
+    def _has_failed_at(self, host: str) -> bool:
+        """Then the page is to be tried again anyway, and no sooner than the host allows."""
+        return any(each.host == host and each.retry_after_ms for each in self.failures.values())
 
 
 class ImageSelector:
     def __init__(self, config: Config, loader: ImageLoader, fetcher: Fetcher) -> None:
         self._settings, self._limits = config.featured_image, config.limits
         self._loader, self._fetcher = loader, fetcher
+        self._parkable: dict[_Search, asyncio.Timeout] = {}
 
-    async def select(self, candidates: Sequence[Candidate], visit: ImageRequest) -> Selection:
+    async def select(
+        self,
+        candidates: Sequence[Candidate],
+        request: ImageRequest,
+        incumbent: Incumbent | None = None,
+        failed: Iterable[Failure] = (),
+    ) -> Selection:
+        """What has `failed` counts as failing again, and is not asked for."""
+        search = _Search(self._fetcher, self._limits.page_seconds, failed)
+        try:
+            async with asyncio.timeout(None) as interrupter:
+                if request.parkable:
+                    self._parkable[search] = interrupter
+                return await self._select(candidates, request, incumbent, search)
+        except TimeoutError:
+            if not interrupter.expired():
+                raise
+            return Selection(search.failures, wait=search.wait)
+        finally:
+            self._parkable.pop(search, None)
+
+    def park(self, seconds: float, *, only_queued: bool) -> None:
+        """End with a `wait` the searches that are this old, and are held up by a host just now."""
+        started_by = time.monotonic() - seconds
+        for search, interrupter in list(self._parkable.items()):
+            if search.started > started_by:
+                break
+            for url in search.asking:
+                transfer = self._fetcher.transfer(url)
+                if transfer and (transfer.queued or not only_queued):
+                    detail = "the host has a long queue" if transfer.queued else "the host is slow"
+                    search.wait = Failure(
+                        "host-busy", detail, "waiting", url, transfer.host, at_ms=times.now_ms()
+                    )
+                    interrupter.reschedule(0)
+                    del self._parkable[search]
+                    break
+
+    async def _select(
+        self,
+        candidates: Sequence[Candidate],
+        request: ImageRequest,
+        incumbent: Incumbent | None,
+        search: _Search,
+    ) -> Selection:
         limits, strategy = self._limits, self._settings.strategy
-        downloads = limits.candidates if strategy == "best" else limits.ordered_candidates
-        attempts = _Attempts(downloads, limits.page_seconds, self._fetcher)
+        search.allow(limits.candidates if strategy == "best" else limits.ordered_candidates)
         if strategy == "largest":
-            candidates = await self._by_area(candidates, visit, attempts)
-            attempts.renew(limits.candidates, limits.page_seconds)
+            sized = await self._measured(candidates, request, search)
+            if any(not area and search.ends_at(incumbent, candidate) for area, candidate in sized):
+                return Selection(search.failures, kept=True, wait=search.wait)
+            # Scores come before areas: they differ only where the user's rules have had a say.
+            sized.sort(key=lambda pair: (-pair[1].score, -pair[0]))
+            candidates = [candidate for area, candidate in sized if area]
+            search.allow(limits.candidates)
         for place, candidate in enumerate(candidates):
-            found = await attempts.first(candidate, lambda url: self._loader.load(url, visit))
-            if found:
-                picture = self._described(found[1], candidate, candidates[place + 1 :])
-                return Selection(picture, attempts.failures, attempts.provisional, candidate)
-            if _is_down_for_now(visit.known, candidate, attempts):
-                break  # the last good picture stands, rather than a worse one
-        return Selection(None, attempts.failures, attempts.provisional)
+            if found := await search.first(candidate, lambda url: self._loader.load(url, request)):
+                stored = self._described(found[1], candidate, candidates[place + 1 :])
+                return Selection(search.failures, stored, candidate)
+            if search.ends_at(incumbent, candidate):
+                return Selection(search.failures, kept=True, wait=search.wait)
+        return Selection(search.failures, wait=search.wait)
 
-    async def _by_area(
-        self, candidates: Sequence[Candidate], visit: ImageRequest, attempts: _Attempts
-    ) -> list[Candidate]:
-        """Those that are large enough, each under the address that was measured.
-
-        Scores come before areas: they differ only where the user's rules have had a say.
-        """
+    async def _measured(
+        self, candidates: Sequence[Candidate], request: ImageRequest, search: _Search
+    ) -> list[tuple[int, Candidate]]:
+        """Each one's area, or 0. The address that was measured becomes its first."""
         turns = asyncio.Semaphore(_MEASURED_AT_ONCE)
 
         async def measured(candidate: Candidate) -> tuple[int, Candidate]:
             async with turns:
-                found = await attempts.first(
-                    candidate, lambda url: self._loader.measure(url, visit)
+                found = await search.first(
+                    candidate, lambda url: self._loader.measure(url, request)
                 )
             if not found:
                 return 0, candidate
             variants = sorted(candidate.variants, key=lambda variant: variant.url != found[0])
             return math.prod(found[1]), replace(candidate, variants=variants)
 
-        sized = await asyncio.gather(*map(measured, candidates))
-        if any(not area and _is_down_for_now(visit.known, c, attempts) for area, c in sized):
-            return []
-        sized.sort(key=lambda pair: (-pair[1].score, -pair[0]))
-        return [candidate for area, candidate in sized if area]
+        return await asyncio.gather(*map(measured, candidates))
 
     def _described(
-        self, picture: StoredImage, winner: Candidate, rest: Sequence[Candidate]
+        self, stored: StoredImage, winner: Candidate, rest: Sequence[Candidate]
     ) -> StoredImage:
         runners_up = tuple(
             RunnerUp(url=other.url, alt=other.alt, source=other.source, score=round(other.score, 3))
             for other in rest[: self._settings.runners_up]
         )
         said = {"alt": winner.alt, "source": winner.source, "score": round(winner.score, 3)}
-        image = picture.image.model_copy(update=said | {"runners_up": runners_up})
-        return picture.model_copy(update={"image": image})
-
-
-def _is_down_for_now(known: StoredImage | None, candidate: Candidate, attempts: _Attempts) -> bool:
-    if not known or all(variant.url != known.image.url for variant in candidate.variants):
-        return False
-    failures = (attempts.failures.get(variant.url) for variant in candidate.variants)
-    return any(failure and failure.temporary for failure in failures)
+        image = stored.image.model_copy(update=said | {"runners_up": runners_up})
+        return stored.model_copy(update={"image": image})

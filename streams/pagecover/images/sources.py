@@ -1,15 +1,19 @@
-"""The bytes behind a picture's address."""
+"""Where the bytes behind a picture's address come from."""
 
 import contextlib
 from collections.abc import AsyncIterator
-from typing import NamedTuple
+from contextlib import AbstractAsyncContextManager
+from typing import NamedTuple, Protocol
 
 from w3lib.url import parse_data_uri
 
+from pagecover import urls
+from pagecover.failure import Kind
 from pagecover.fetch.body import Screen
-from pagecover.fetch.client import Fetcher
+from pagecover.fetch.client import Conditions, Fetcher, Permit, Response
 from pagecover.fetch.errors import FetchError
-from pagecover.record import Validators
+from pagecover.page.sniffing import looks_like_html
+from pagecover.record import StoredImage, Validators
 
 # Servers that negotiate a format then send JPEG or PNG, which decode several times faster.
 _ACCEPT = {"Accept": "image/jpeg,image/png,image/*;q=0.8,*/*;q=0.5"}
@@ -17,43 +21,72 @@ _TEMPORARY = frozenset({408, 425, 429})
 
 
 class Download(NamedTuple):
-    data: bytes | None  # None: not modified
-    validators: Validators
+    data: bytes | None  # None: it is still the known picture
+    validators: Validators = Validators()
+    final_url: str | None = None  # after redirects, if there were any
 
 
-@contextlib.asynccontextmanager
-async def download(
-    fetcher: Fetcher,
-    url: str,
-    page_url: str,
-    *,
-    max_bytes: int,
-    screen: Screen,
-    unless: Validators | None = None,
-) -> AsyncIterator[Download]:
-    """Raises `FetchError`. `unless` makes the request conditional."""
-    if url.startswith("data:"):
-        yield Download(_embedded(url, max_bytes), Validators())
-        return
-    conditions = unless.conditions() if unless else {}
-    async with fetcher.get(
-        url, max_bytes=max_bytes, headers=_ACCEPT | conditions, page_url=page_url, screen=screen
-    ) as response:
-        status = response.status
-        if status == 304 and unless and conditions:
-            yield Download(None, unless)
-        elif 200 <= status < 300:
-            yield Download(response.body, Validators.of(response.headers))
-        else:
-            temporary = status >= 500 or status in _TEMPORARY
-            reason = "refused" if status in (401, 403) else f"status-{status // 100}xx"
-            raise FetchError(reason, f"status {status}", temporary=temporary)
+class ImageSource(Protocol):
+    def open(
+        self, url: str, page_url: str, known: StoredImage | None, screen: Screen
+    ) -> AbstractAsyncContextManager[Download]:
+        """Raises `FetchError`. The bytes count as held until the block ends."""
 
 
-def _embedded(uri: str, max_bytes: int) -> bytes:
-    if len(uri) * 3 // 4 > max_bytes:
-        raise FetchError("too-large", f"over {max_bytes} bytes")
-    try:
-        return parse_data_uri(uri + "==" * (";base64," in uri[:200])).data  # padding is optional
-    except ValueError:
-        raise FetchError("bad-url", "not a valid data URI") from None
+class HttpSource(NamedTuple):
+    fetcher: Fetcher
+    max_bytes: int
+    permit: Permit | None = None
+
+    @contextlib.asynccontextmanager
+    async def open(
+        self, url: str, page_url: str, known: StoredImage | None, screen: Screen
+    ) -> AsyncIterator[Download]:
+        address, conditions = urls.absolute(url) or url, None
+        if known and (headers := known.validators.conditions()):
+            conditions = Conditions(known.final_url or address, headers)
+        async with self.fetcher.get(
+            url,
+            max_bytes=self.max_bytes,
+            headers=_ACCEPT,
+            conditions=conditions,
+            page_url=page_url,
+            screen=screen,
+            permit=self.permit,
+        ) as response:
+            if response.status == 304 and known and conditions and conditions.url == response.url:
+                yield Download(None, known.validators, known.final_url)
+            else:
+                _check(response)
+                final_url = response.url if response.url != address else None
+                yield Download(response.body, Validators.of(response.headers), final_url)
+
+
+class DataUriSource(NamedTuple):
+    max_bytes: int
+
+    @contextlib.asynccontextmanager
+    async def open(
+        self, url: str, page_url: str, known: StoredImage | None, screen: Screen
+    ) -> AsyncIterator[Download]:
+        if len(url) * 3 // 4 > self.max_bytes:
+            raise FetchError("too-large", f"over {self.max_bytes} bytes")
+        try:
+            data = parse_data_uri(
+                url + "==" * (";base64," in url[:200])
+            ).data  # padding is optional
+        except ValueError:
+            raise FetchError("bad-url", "not a valid data URI") from None
+        yield Download(data)
+
+
+def _check(response: Response) -> None:
+    status, host = response.status, urls.host(response.url)
+    if not 200 <= status < 300:
+        kind: Kind = "temporary" if status >= 500 or status in _TEMPORARY else "refusal"
+        reason = "refused" if status in (401, 403) else f"status-{status // 100}xx"
+        raise FetchError(reason, f"status {status}", kind, response.retry_after, host)
+    if not response.body:
+        raise FetchError("not-a-picture", "an empty file", "refusal", host=host)
+    if looks_like_html(response.body) and "svg" not in response.headers.get("Content-Type", ""):
+        raise FetchError("not-a-picture", "a web page, not a picture", "refusal", host=host)

@@ -10,13 +10,13 @@ from cachetools import TTLCache
 from pagecover import times, urls
 from pagecover.budget import Budget
 from pagecover.config import Config
+from pagecover.errors import first_failure
 from pagecover.fetch.errors import FetchError
 from pagecover.fetch.guard_hints import explained
-from pagecover.fetch.pages import fetch_page
+from pagecover.fetch.robots import DISALLOWED, Robots
 from pagecover.inputs.item import Item
 from pagecover.inputs.listing import Listing
 from pagecover.inputs.polite import PoliteFetcher
-from pagecover.inputs.robots import DISALLOWED
 from pagecover.inputs.sources import Sources, Tally
 from pagecover.inputs.url_lists import Listed
 from pagecover.record import Validators
@@ -33,13 +33,11 @@ log = logging.getLogger(__name__)
 
 
 class Crawl:
-    """Make it inside the event loop that uses it."""
-
-    def __init__(self, config: Config, tally: Tally, advise: Advise | None) -> None:
-        self._page_bytes, self._tally, self._advise = config.limits.page_bytes, tally, advise
+    def __init__(self, config: Config, tally: Tally, advise: Advise | None, robots: Robots) -> None:
+        self._tally, self._advise = tally, advise
         self._waiting = Budget(_URLS_WAITING)
         self._unclaimed = Budget(config.limits.bytes_in_flight)
-        self._fetcher = PoliteFetcher(config.fetch, self._unclaimed)
+        self._fetcher = PoliteFetcher(config, robots, self._unclaimed)
         self._ready: asyncio.Queue[Item | None] = asyncio.Queue()
         self._recent: TTLCache[int, bool] = TTLCache(_REPEATS_KEPT, _REPEAT_SECONDS)
 
@@ -56,7 +54,6 @@ class Crawl:
         finally:
             crawling.cancel()
             await asyncio.wait([crawling])
-            await self._fetcher.close()
 
     async def _crawl(self, sources: Sources) -> None:
         listing = Listing(self._fetcher, self._tally).batches(sources)
@@ -66,7 +63,7 @@ class Crawl:
                     await self._start(batch, tasks)
                     await self._waiting.room()
         except ExceptionGroup as failures:
-            raise failures.exceptions[0] from None
+            raise first_failure(failures) from None
 
     async def _start(self, batch: Sequence[Listed | Item], tasks: asyncio.TaskGroup) -> None:
         self._waiting.take(len(batch))
@@ -96,7 +93,7 @@ class Crawl:
         body = b""
         try:
             conditions = known.conditions() if known else None
-            page = await fetch_page(self._fetcher, entry.url, self._page_bytes, conditions)
+            page = await self._fetcher.page(entry.url, conditions)
             fields |= page.model_dump(include={"status", "final_url", "headers"})
             body = page.body_base64 or b""
         except FetchError as error:

@@ -90,10 +90,10 @@ class Listing:
 
     async def _download(self, url: str) -> bytes | None:
         try:
-            async with self._fetcher.get(url, max_bytes=url_lists.SITEMAP_BYTES) as response:
-                if 200 <= response.status < 300:
-                    return response.body
-                self._tally.refuse(url, f"status {response.status}")
+            response = await self._fetcher.file(url, url_lists.SITEMAP_BYTES)
+            if 200 <= response.status < 300:
+                return response.body
+            self._tally.refuse(url, f"status {response.status}")
         except FetchError as error:
             self._tally.refuse(url, explained(error))
         return None

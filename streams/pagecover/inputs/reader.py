@@ -11,6 +11,7 @@ from pagecover.inputs.item import Item
 from pagecover.inputs.sources import STDIN, Sources, Tally
 
 if TYPE_CHECKING:
+    from pagecover.fetch.robots import Robots
     from pagecover.inputs.crawl import Advise
 
 _AHEAD_BYTES = 2 * 2**20
@@ -18,12 +19,17 @@ _ITEM_BYTES = 4096  # so that a batch of tiny items does not hold the loop eithe
 
 
 async def read(
-    sources: Sources, config: Config, tally: Tally, advise: "Advise | None" = None
+    sources: Sources,
+    config: Config,
+    tally: Tally,
+    advise: "Advise | None" = None,
+    robots: "Robots | None" = None,
 ) -> AsyncGenerator[Item, None]:
     """Use it in `contextlib.aclosing`. `item.page()` gives each event, or raises `BadEvent`.
 
     `advise` says which URLs are due, and gives their validators. Without it, all are fetched.
     Only its failures are raised: an input that cannot be read is logged, and noted in `tally`.
+    A caller that fetches pictures hands in its `robots`, so that both share their hosts' limits.
     """
     tally.total = _size(sources.files)
     found = files.items(sources, config.limits.page_bytes, tally)
@@ -33,11 +39,17 @@ async def read(
             while batch:
                 yield batch.popleft()
     if sources.fetches:
-        from pagecover.inputs.crawl import Crawl  # slow to import
+        # These are slow to import.
+        from pagecover.fetch.client import Fetcher
+        from pagecover.fetch.robots import Robots
+        from pagecover.inputs.crawl import Crawl
 
         tally.done, tally.total = 0, None
-        async with contextlib.aclosing(Crawl(config, tally, advise).items(sources)) as fetched:
-            async for item in fetched:
+        async with contextlib.AsyncExitStack() as opened:
+            enter = opened.enter_async_context
+            robots = robots or await enter(Robots(await enter(Fetcher(config.fetch)), config.fetch))
+            fetched = Crawl(config, tally, advise, robots).items(sources)
+            async for item in await enter(contextlib.aclosing(fetched)):
                 yield item
 
 

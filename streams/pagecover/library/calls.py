@@ -14,8 +14,9 @@ from concurrent.futures import Future
 from typing import TypeVar, Unpack
 
 from pagecover.fetch import dns
+from pagecover.fetch.hosts import Hosts
 from pagecover.images.scoring import ImageCandidate
-from pagecover.library.picker import PageOptions, Picker, Settings
+from pagecover.library.picker import PageOptions, Picker, Settings, as_config
 from pagecover.sandbox.pool import Sandbox
 
 T = TypeVar("T")
@@ -26,12 +27,16 @@ class _Background:
         # Not epoll, which a fork shares: on its way out, the child would unhook our sockets.
         self._loop = asyncio.SelectorEventLoop(selectors.PollSelector())
         self._sandbox = Sandbox()
+        self._hosts: dict[tuple[int, float], Hosts] = {}  # so that calls share each host's limits
         threading.Thread(target=self._loop.run_forever, name="pagecover", daemon=True).start()
 
     def submit(self, config: Settings, call: Callable[[Picker], Awaitable[T]]) -> Future[T]:
         async def run() -> T:
             self._resolver = dns.resolver()  # held, so that all calls share it
-            async with Picker(config, sandbox=self._sandbox) as picker:
+            fetch = (settings := as_config(config)).fetch
+            limits = fetch.connections_per_host, fetch.requests_per_host_second
+            hosts = self._hosts.setdefault(limits, Hosts(fetch))
+            async with Picker(settings, sandbox=self._sandbox, hosts=hosts) as picker:
                 return await call(picker)
 
         return asyncio.run_coroutine_threadsafe(run(), self._loop)

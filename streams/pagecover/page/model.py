@@ -71,6 +71,7 @@ class Candidate:
     title: str | None = None
     css_class: str | None = None
     reasons: dict[str, float] = field(default_factory=dict)
+    built_in_score: float | None = None  # once a scoring function has replaced `score`
 
     @property
     def url(self) -> str:

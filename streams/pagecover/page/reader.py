@@ -30,7 +30,8 @@ def read_page(body: bytes, content_type: str | None, url: str, options: ReadOpti
         candidates = rank(tree, page, layout, fields, options)
         if options.explain:
             widest = replace(options, min_score=0, limit=max(options.limit, _MOST_EXPLAINED))
-            rejected = _others(rank(tree, page, layout, fields, widest), candidates)
+            if widest != options:
+                rejected = _others(rank(tree, page, layout, fields, widest), candidates)
     else:
         candidates = in_document_order(tree, page.base, options)
     texts = own_texts(tree, layout)  # it prunes the tree, so the pictures are found first

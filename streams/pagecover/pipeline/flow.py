@@ -1,47 +1,50 @@
-"""The steps of the pipeline, in order."""
+"""The pipeline's I/O, in order. `admission.py` and `transitions.py` make the decisions."""
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Callable
+import logging
+from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Self
 
-from pagecover import metrics
+from pagecover import times
 from pagecover.config import Config
-from pagecover.events.outcomes import Document, SkipReason
-from pagecover.events.page import PageEvent
+from pagecover.events.page import PageEvent, Sitemap
+from pagecover.failure import Failure
+from pagecover.fetch.errors import shown
+from pagecover.images.loader import ImageRequest
 from pagecover.images.renditions import Destination
-from pagecover.pipeline import content, result
-from pagecover.pipeline.enricher import Enricher, Pending
+from pagecover.pipeline import admission, clock, counters, result, transitions
+from pagecover.pipeline.admission import Carry, Hold, Read
+from pagecover.pipeline.changes import Job, Trigger, next_record, next_visit
+from pagecover.pipeline.content import Content
+from pagecover.pipeline.keys import Keys
+from pagecover.pipeline.reader import ParsedPage, ScoringFailed
 from pagecover.pipeline.resources import Resources
 from pagecover.pipeline.result import Result
-from pagecover.record import Record, digest
+from pagecover.pipeline.transitions import Context, Keep, Select
+from pagecover.record import ImageState, NotSearched, Record, Unsettled
+from pagecover.recrawl.advice import Advice, advise
 from pagecover.recrawl.gate import Gate
 from pagecover.storage.objects import FolderStore, ObjectStore
 
-_GONE = (404, 410)
-_NOT_MODIFIED = 304
-# A host bounds the bytes of events, and cannot see those that a `body_ref` will bring.
+# Bodies fetched by `body_ref` are outside the caller's byte budget, so limit how many load at once.
 _REFERENCED_AT_ONCE = 8
+_SCORING_FAILED = Failure("scoring", "featuredImage.scoring failed", "temporary")
 
-
-def settings_hash(config: Config, destination: Destination) -> str:
-    """Of all that a remembered picture depends on, where it is stored included."""
-    image = config.featured_image
-    folder = str(destination.work_dir.resolve()) if "DISK" in image.storages else None
-    objects = destination.objects.url(destination.prefix) if "OBJECT" in image.storages else None
-    return digest(image.model_dump_json(exclude={"image_cache_size"}), folder, objects)
+log = logging.getLogger(__name__)
 
 
 class Pipeline:
-    """It knows nothing of Kafka or the table. Its host hands it one event of a URL at a time."""
+    """It knows nothing of Kafka or the table. Its caller hands it one event of a URL at a time."""
 
-    def __init__(self, config: Config, resources: Resources, destination: Destination) -> None:
-        self.gate = Gate(config.recrawl)
+    def __init__(self, resources: Resources, destination: Destination) -> None:
         self.resources = resources
-        self.settings_hash = settings_hash(config, destination)
-        self._config, self._objects = config, destination.objects
-        self._enricher = Enricher(config, resources, self.settings_hash)
+        self.config = config = resources.config
+        self.gate = Gate(config.recrawl)
+        self.objects = destination.objects
+        self.finished = 0  # pages, not counting those that were parked
+        self._keys = Keys(resources, destination)
         self._referenced = asyncio.Semaphore(_REFERENCED_AT_ONCE)
 
     @classmethod
@@ -58,108 +61,156 @@ class Pipeline:
                 store = S3Store.open(config.object_store, patient=patient)
                 objects = await opened.enter_async_context(store)
             destination = Destination(work_dir, objects, prefix)
-            yield cls(
-                config,
-                await opened.enter_async_context(Resources.open(config, destination)),
-                destination,
-            )
+            resources = await opened.enter_async_context(Resources.open(config, destination))
+            yield cls(resources, destination)
 
     @property
     def store_down(self) -> bool:
-        return self._objects.down
+        return self.objects.down
 
-    async def process(
-        self,
-        page: PageEvent,
-        last: Record | None,
-        *,
-        on_read: Callable[[], None] = lambda: None,
-        repeat: bool = False,
-    ) -> Result:
-        """Any binaries are stored when this returns.
+    async def read(
+        self, event: PageEvent, last: Record | None, *, repeat: bool = False
+    ) -> Result | Job:
+        """All that needs the body, which the caller may then free. Raises `BadEvent`.
 
-        It takes the body out of `page` and then calls `on_read`, before any download. Only
-        before that can it raise `BadEvent`. With `repeat`, a duplicate gets its document again.
+        With `repeat`, a duplicate gets its document again.
         """
-        async with self._referenced if page.body_ref else contextlib.nullcontext():
-            admitted = await self._admit(page, last, repeat)
-        page.body = page.body_base64 = None
-        page.headers.clear()
-        on_read()
-        if isinstance(admitted, Pending):
-            record = await self._enricher.finish(page, admitted, last)
-            admitted = self._document(page, self._paced(page, record, last))
-        _count(admitted)
-        return admitted
+        async with self._referenced if event.body_ref else contextlib.nullcontext():
+            return await self._read(event, last and self._keys.upgraded(last, event.url), repeat)
 
-    async def _admit(self, page: PageEvent, last: Record | None, repeat: bool) -> Result | Pending:
-        """Hold the page back, or read it."""
-        if last and page.fetched_ms < last.fetched_ms:
-            return self._skip(page, last, "stale", "older than the last visit")
-        if not (200 <= page.status < 300 or (last and page.status in (*_GONE, _NOT_MODIFIED))):
-            return self._skip(page, last, "fetch-failed", f"status {page.status}")
-        if not page.body_ref and self._lacks_body(page, page.body or page.body_base64, last):
-            return self._skip(page, last, "fetch-failed", "no body")
-        body, due = None, page.force or page.status in _GONE
-        if last and page.fetched_ms == last.fetched_ms and not page.force:
-            body = await content.load(page, self._objects, self._config)
-            if body.hash == last.event_hash:
-                if not repeat:
-                    return self._skip(page, last, "duplicate", "same time and bytes")
-                settled = last.choice_hash or last.image_status == "not-html"
-                if settled and last.settings_hash == self.settings_hash:
-                    return self._document(page, last)._replace(record=None)
-                due = True
-        if not due:
-            kind = _gated_type(page, last)
-            decision = self.gate.decide(page.url, kind, page.sitemap, last, page.fetched_ms)
-            if not decision.due:
-                skip = result.skip(page, "not-due", decision.rule, decision.next_due_ms)
-                return Result(skip, None)
-        body = body or await content.load(page, self._objects, self._config)
-        if page.body_ref and self._lacks_body(page, body.body, last):
-            return self._skip(page, last, "fetch-failed", "no body")
-        return await self._enricher.read(page, body, last)
+    async def finish(self, job: Job) -> Result:
+        """All that needs the network. Any binaries are stored when this returns."""
+        state = job.plan.state if isinstance(job.plan, Keep) else await self._select(job, job.plan)
+        state = self.resources.storages.located(state)
+        record = next_record(job, state, self.gate, times.now_ms())
+        silent = job.trigger == "refresh" and job.last and record.revision == job.last.revision
+        done = Result(None if silent else result.document(record), record)
+        self.finished += job.trigger != "refresh" and not (record.retry and record.retry.waiting)
+        counters.count(done, job)
+        return done
 
-    def _lacks_body(self, page: PageEvent, body: bytes | None, last: Record | None) -> bool:
-        """Reading such a page would replace a good record with an empty one."""
-        if page.status >= 300 or (body and not body.isspace()):
-            return False
-        if not page.media_type:
-            return last is not None and last.image_status != "not-html"
-        # A pattern that admits every type says nothing of which are HTML.
-        admits = self._config.featured_image.admits
-        return page.media_type in content.HTML_TYPES or (admits(page.media_type) and not admits(""))
+    async def refresh(self, record: Record) -> Result:
+        """Do what is owed with no new fetch, such as a retry whose time has come."""
+        assert record.url
+        last = self._keys.upgraded(record, record.url)
+        found = await self._checked(last, last.visit.fetched_ms)
+        context = self._context(record.url, last.visit.fetched_ms, objects_lost=not found)
+        last, gone = found or last, last.change == "gone"
+        plan = transitions.plan_without_page(last.image, context, gone, its_turn=True)
+        job = Job(record.url, "refresh", last.visit, last.page, gone, plan, context, last)
+        return await self.finish(job)
 
-    def _paced(self, page: PageEvent, record: Record, last: Record | None) -> Record:
-        if last and (record.fetched_ms, record.event_hash) == (last.fetched_ms, last.event_hash):
-            # The same visit, built again.
-            change = record.change if page.force else last.change
-            return record.model_copy(update={"pace": last.pace, "change": change})
-        kind, changed = record.content_type or "", record.change != "unchanged"
-        pace = self.gate.learn(page.url, kind, last, page.fetched_ms, changed)
-        return record.model_copy(update={"pace": pace})
+    def advise(self, url: str, sitemap: Sitemap | None, last: Record | None, now_ms: int) -> Advice:
+        """What the gate would say to a fetch, and whether a 304 would do."""
+        needs_page = False
+        if last:
+            state = self._keys.upgraded(last, url).image
+            searched = self.resources.reader.searches(last.visit.content_type or "")
+            stands = transitions.ranking_stands(state, self._keys.ranking(url), searched)
+            needs_page = isinstance(state, Unsettled) or not stands
+        return advise(self.gate, url, sitemap, last, now_ms, needs_page)
 
-    def _next_due_ms(self, page: PageEvent, record: Record | None) -> int | None:
-        if not record:
-            return page.fetched_ms
-        kind = record.content_type or ""
-        return self.gate.decide(page.url, kind, page.sitemap, record, record.fetched_ms).next_due_ms
+    async def _read(self, event: PageEvent, last: Record | None, repeat: bool) -> Result | Job:
+        now_ms, settings = times.now_ms(), self.config.featured_image
+        content = await self._load(event) if clock.is_same_instant(event, last) else None
+        duplicate = bool(last and content and content.hash == last.visit.event_hash)
+        verdict = admission.admit(event, last, self.gate, settings, now_ms, duplicate, repeat)
+        if isinstance(verdict, Hold):
+            return self._skip(event, last, verdict)
+        content = content or await self._load(event)
+        if event.body_ref and admission.lacks_body(event, content.body, last, settings):
+            return self._skip(event, last, admission.NO_BODY)
 
-    def _document(self, page: PageEvent, record: Record) -> Result:
-        return Result(result.document(page, record, self._next_due_ms(page, record)), record)
+        time = clock.visit_time(event, last, now_ms)
+        found = last and await self._checked(last, time["fetched_ms"], event.force)
+        context = self._context(
+            event.url, time["fetched_ms"], event.force, bool(last and not found)
+        )
+        last, parsed = found or last, None
+        if isinstance(verdict, Read):
+            parsed = await self._parse(content, last, context)
+        if parsed and parsed.not_content:
+            verdict, parsed = admission.admit_not_content(parsed.not_content, last), None
+            if isinstance(verdict, Hold):
+                return self._skip(event, last, verdict)
 
-    def _skip(self, page: PageEvent, last: Record | None, reason: SkipReason, rule: str) -> Result:
-        return Result(result.skip(page, reason, rule, self._next_due_ms(page, last)), None)
+        gone = isinstance(verdict, Carry) and verdict.gone
+        if parsed:
+            page, plan = parsed.page, transitions.plan_image(last, parsed, context)
+        else:
+            assert last
+            page, plan = last.page, transitions.plan_without_page(last.image, context, gone)
+        visit = next_visit(content, last, verdict, time)
+        trigger: Trigger = "duplicate" if duplicate else "visit"
+        return Job(event.url, trigger, visit, page, gone, plan, context, last)
 
+    async def _load(self, event: PageEvent) -> Content:
+        return await Content.load(event, self.objects, self.config.limits.page_bytes)
 
-def _gated_type(page: PageEvent, last: Record | None) -> str:
-    return (last.content_type or "") if last and page.status == _NOT_MODIFIED else page.media_type
+    async def _checked(self, last: Record, visit_ms: int, force: bool = False) -> Record | None:
+        """The record, with the store in which its picture was found. None: the picture is lost."""
+        state = last.image
+        if isinstance(state, NotSearched) or not state.stored:
+            return last
+        aged = visit_ms - state.basis.checked_ms > self.config.featured_image.max_age
+        found = await self.resources.storages.existing(state.stored, ask=aged or force)
+        if not found:
+            return None
+        if found is state.stored:
+            return last
+        return last.model_copy(update={"image": state.model_copy(update={"stored": found})})
 
+    def _context(
+        self, url: str, visit_ms: int, force: bool = False, objects_lost: bool = False
+    ) -> Context:
+        return Context(
+            ranking_key=self._keys.ranking(url),
+            rendition_key=self.resources.storages.key,
+            visit_ms=visit_ms,
+            now_ms=times.now_ms(),
+            max_age_ms=self.config.featured_image.max_age,
+            by_area=self.config.featured_image.strategy == "largest",
+            force=force,
+            objects_lost=objects_lost,
+        )
 
-def _count(done: Result) -> None:
-    if isinstance(outcome := done.outcome, Document):
-        metrics.OUTCOMES.labels("document", outcome.change).inc()
-        metrics.PICTURES.labels(outcome.image_status).inc()
-    else:
-        metrics.OUTCOMES.labels("skip", outcome.reason).inc()
+    async def _parse(
+        self, content: Content, last: Record | None, context: Context
+    ) -> ParsedPage | None:
+        """None: these bytes have been read before, and all that came of them stands."""
+        reader = self.resources.reader
+        if last and not context.force and reader.has_read(content, last.page):
+            searched = reader.searches(content.media_type)
+            stands = transitions.ranking_stands(last.image, context.ranking_key, searched)
+            if stands and transitions.is_current(last.image, context):
+                return None
+        # `force` is how a user says that a page really has shrunk to next to nothing.
+        good = last if last and last.change != "gone" and not context.force else None
+        try:
+            return await reader.read(content, good)
+        except ScoringFailed as failure:  # the page must still get its document
+            log.error("%s: %s", shown(content.event.url), failure, exc_info=failure.__cause__)
+            return ParsedPage(failure.page, candidates=[], obstacle=_SCORING_FAILED)
+
+    async def _select(self, job: Job, plan: Select) -> ImageState:
+        request = ImageRequest(
+            job.visit.final_url or job.url,
+            plan.reusable,
+            retry=plan.retry,
+            force=job.context.force,
+            parkable=job.trigger != "refresh",
+        )
+        selector = self.resources.selector
+        selection = await selector.select(plan.candidates, request, plan.incumbent, plan.failed)
+        return transitions.next_image(
+            job.last.image if job.last else None, plan, selection, job.context
+        )
+
+    def _skip(self, event: PageEvent, last: Record | None, hold: Hold) -> Result:
+        skip = result.skip(event, hold, admission.next_due_ms(event, last, hold, self.gate))
+        # A row of format 1 learns its URL.
+        named = last.model_copy(update={"url": event.url}) if last and not last.url else None
+        done = Result(skip, named, hold.not_content)
+        self.finished += 1
+        counters.count(done)
+        return done

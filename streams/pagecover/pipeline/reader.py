@@ -10,36 +10,39 @@ from pagecover import metrics
 from pagecover.config import Config
 from pagecover.config.image import SiteRule
 from pagecover.config.matcher import MatcherList
+from pagecover.failure import Failure
 from pagecover.fetch.errors import shown
+from pagecover.fetch.robots import product_token
 from pagecover.images.renditions import needed_boxes
 from pagecover.images.scoring import Scoring
-from pagecover.page.model import Candidate, Reading, ReadOptions, TextFields
-from pagecover.record import digest
+from pagecover.page import directives
+from pagecover.page.model import Candidate, KnownPage, NotContent, Reading, ReadOptions, TextFields
+from pagecover.page.walls.response import of_response
+from pagecover.pipeline.content import HTML_TYPES, Content
+from pagecover.record import NotSearched, Page, Record, Validators, digest
 from pagecover.sandbox.pool import CallFailed, Overrun, Sandbox
 
 log = logging.getLogger(__name__)
 
+# Raise it when pages are read for more than before, so that known pages are read again.
+READER_VERSION = 2
 _MEMORY_BYTES = 256 * 2**20
 _MEMORY_PER_PAGE_BYTE = 12
 # Of a page that cannot be read within the limits, this much is tried: it holds the head.
 _START_BYTES = 32 * 2**10
-
-
-class Html(NamedTuple):
-    url: str  # as site rules see it
-    base_url: str
-    body: bytes
-    content_type: str | None  # None: the body is UTF-8, whatever it says of itself
-    query: str | None = None
+_NO_IMAGE = Failure("robots-directive", "the page's robots directives forbid a picture")
 
 
 class ParsedPage(NamedTuple):
-    fields: TextFields
-    fingerprint: str
-    candidates: list[Candidate]  # in the order in which to try them
-    # Not worth a download. These two are complete only when reading with `explain`.
-    low: list[Candidate]
-    excluded: list[Candidate]
+    page: Page
+    not_content: NotContent | None = None
+    # In the order in which to try them. None: pages of this type are not searched.
+    candidates: list[Candidate] | None = None
+    # Why there are no candidates, if that is not for want of pictures.
+    obstacle: Failure | None = None
+    # Not worth a download, and excluded by a site rule. Complete only after `explain`.
+    low: tuple[Candidate, ...] = ()
+    excluded: tuple[Candidate, ...] = ()
 
 
 class PageReader:
@@ -65,64 +68,151 @@ class PageReader:
             limit=max(self._limits.candidates, settings.runners_up + 1)
             if ranked
             else self._limits.ordered_candidates,
+            agent=product_token(config.fetch.user_agent),
         )
 
-    async def read(self, html: Html, *, explain: bool = False) -> ParsedPage:
-        """The built-in ranking, under the site rules."""
-        rules = [self._settings.sites[index] for index in self._sites.matching(html.url)]
-        options = self._options
-        if explain or self.scoring or any(rule.exclude_urls for rule in rules):
-            limit = self._limits.ordered_candidates
-            options = replace(options, min_score=0, limit=limit, explain=True)
-        if rules or html.query:
-            options = replace(
-                options,
-                query=html.query,
-                prefer=tuple(rule.prefer for rule in rules if rule.prefer),
-                exclude=tuple(selector for rule in rules for selector in rule.exclude),
-            )
+    def rules(self, url: str) -> list[SiteRule]:
+        return [self._settings.sites[index] for index in self._sites.matching(url)]
+
+    def searches(self, media_type: str) -> bool:
+        return bool(media_type) and self._settings.admits(media_type)
+
+    def has_read(self, content: Content, page: Page) -> bool:
+        return (page.source_hash, page.reader_version) == (content.source_hash, READER_VERSION)
+
+    async def read(
+        self,
+        content: Content,
+        last: Record | None = None,
+        scoring: Scoring | None = None,
+        explain: bool = False,
+    ) -> ParsedPage:
+        """`last` has the good page that this one would replace. Raises `ScoringFailed`."""
+        event, media_type = content.event, content.media_type
+        was_html = bool(last and _was_html(last))
+        junk = of_response(
+            event.url, event.final_url, event.headers, media_type, content.body, was_html
+        )
+        searched = self.searches(media_type)
+        robots = directives.from_header(event.headers.get("x-robots-tag", ""), self._options.agent)
+        if junk or not (searched or media_type in HTML_TYPES):
+            return ParsedPage(_unparsed(content, robots), junk)
+        rules, scoring = self.rules(event.url), scoring or self.scoring
+        options = self._options_for(content, last, rules, bool(scoring), explain)
         with metrics.STAGE_SECONDS.labels("read").time():
-            reading = await self._read(html, options)
-        parsed = ParsedPage(reading.fields, reading.fingerprint, [], [], [])
-        for candidate in reading.candidates:
-            if _is_excluded(candidate, rules):
-                parsed.excluded.append(candidate)
-            elif candidate.score < self._min_score:
-                parsed.low.append(candidate)
-            else:
-                parsed.candidates.append(candidate)
-        return parsed
+            reading = await self._read(content, options)
+        page = self._page(content, reading, tuple(dict.fromkeys((*robots, *reading.robots))))
+        if reading.not_content or not searched:
+            return ParsedPage(page, reading.not_content)
+        if self._settings.obey_robots and directives.forbids_image(page.robots):
+            return ParsedPage(page, candidates=[], obstacle=_NO_IMAGE)
+        parsed = self._sorted(page, reading, rules)
+        return await self._rescored(parsed, event.query, scoring) if scoring else parsed
 
-    async def rescore(self, parsed: ParsedPage, query: str | None, scoring: Scoring) -> ParsedPage:
-        """Raises whatever the user's function raises. It runs in a thread, since it may block."""
-        ranked, worthy = await asyncio.to_thread(
-            scoring.apply,
-            parsed.candidates + parsed.low,
-            parsed.fields.title,
-            query,
-            self._min_score,
+    def _options_for(
+        self,
+        content: Content,
+        last: Record | None,
+        rules: list[SiteRule],
+        rescored: bool,
+        explain: bool,
+    ) -> ReadOptions:
+        options = replace(
+            self._options,
+            query=content.event.query,
+            prefer=tuple(rule.prefer for rule in rules if rule.prefer),
+            exclude=tuple(selector for rule in rules for selector in rule.exclude),
+            explain=explain or rescored,
+            asked_url=content.event.url,
+            known=KnownPage(last.page.fields.get("title"), last.page.text_size) if last else None,
         )
-        return parsed._replace(candidates=ranked[:worthy], low=ranked[worthy:])
+        if rescored or any(rule.exclude_urls for rule in rules):  # any picture may come first
+            return replace(options, min_score=0, limit=self._limits.ordered_candidates)
+        return options
 
-    async def _read(self, html: Html, options: ReadOptions) -> Reading:
-        for body in (html.body, html.body[:_START_BYTES]):
+    async def _read(self, content: Content, options: ReadOptions) -> Reading:
+        for body in (content.body, content.body[:_START_BYTES]):
             try:
                 reading: Reading = await self._sandbox.run(
                     "pagecover.page.reader:read_page",
-                    *(body, html.content_type, html.base_url, options),
+                    *(body, content.charset_hint, content.base_url, options),
                     cpu_seconds=self._limits.cpu_seconds,
                     memory_bytes=_MEMORY_BYTES + _MEMORY_PER_PAGE_BYTE * len(body),
                 )
             except (Overrun, CallFailed) as error:
                 metrics.UNREADABLE_PAGES.inc()
                 level = logging.WARNING if isinstance(error, Overrun) else logging.ERROR
-                log.log(
-                    level, "%s: reading %d bytes ended in %s", shown(html.url), len(body), error
-                )
+                url = shown(content.event.url)
+                log.log(level, "%s: reading %d bytes ended in %s", url, len(body), error)
                 continue
-            # A change past the start that was read must still count as one.
-            return reading if body is html.body else replace(reading, fingerprint=digest(html.body))
-        return Reading(fingerprint=digest(html.body))
+            if body is content.body:
+                return reading
+            # A change past the start must still count as one, and the start alone is no shell.
+            return replace(reading, fingerprint=digest(content.body), not_content=None)
+        return Reading(fingerprint=digest(content.body))
+
+    def _page(self, content: Content, reading: Reading, robots: tuple[str, ...]) -> Page:
+        fields: TextFields = reading.fields
+        if self._settings.obey_robots and directives.forbids_snippet(robots):
+            fields = fields._replace(description=None)
+        return Page(
+            source_hash=content.source_hash,
+            text_hash=reading.fingerprint,
+            text_size=reading.text_size,
+            fields={name: text for name, text in fields._asdict().items() if text},
+            robots=robots,
+            reader_version=READER_VERSION,
+        )
+
+    def _sorted(self, page: Page, reading: Reading, rules: list[SiteRule]) -> ParsedPage:
+        worthy, low, excluded = [], [], []
+        for place, candidate in enumerate((*reading.candidates, *reading.rejected)):
+            if _is_excluded(candidate, rules):
+                excluded.append(candidate)
+            elif candidate.score < self._min_score or place >= len(reading.candidates):
+                low.append(candidate)
+            else:
+                worthy.append(candidate)
+        return ParsedPage(page, candidates=worthy, low=tuple(low), excluded=tuple(excluded))
+
+    async def _rescored(
+        self, parsed: ParsedPage, query: str | None, scoring: Scoring
+    ) -> ParsedPage:
+        """The user's function runs in a thread, since it may block."""
+        everything, title = (
+            [*(parsed.candidates or ()), *parsed.low],
+            parsed.page.fields.get("title"),
+        )
+        try:
+            ranked, worthy = await asyncio.to_thread(
+                scoring.apply, everything, title, query, self._min_score
+            )
+        except Exception as error:
+            raise ScoringFailed(parsed.page) from error
+        return parsed._replace(candidates=ranked[:worthy], low=tuple(ranked[worthy:]))
+
+
+class ScoringFailed(Exception):
+    """The user's scoring function raised its `__cause__`. The page itself has been read."""
+
+    def __init__(self, page: Page) -> None:
+        super().__init__("featuredImage.scoring failed")
+        self.page = page
+
+
+def _unparsed(content: Content, robots: tuple[str, ...]) -> Page:
+    """A file that is not HTML changes with its bytes or, sent without them, its validators."""
+    validators = Validators.of(content.event.headers)
+    version = None if content.body else validators.etag or validators.last_modified
+    return Page(
+        text_hash=digest(content.hash, version), robots=robots, reader_version=READER_VERSION
+    )
+
+
+def _was_html(last: Record) -> bool:
+    if declared := last.visit.content_type:
+        return declared in HTML_TYPES
+    return not isinstance(last.image, NotSearched)
 
 
 def _is_excluded(candidate: Candidate, rules: list[SiteRule]) -> bool:

@@ -1,4 +1,4 @@
-"""Puts together, and takes down, all that finding a picture needs."""
+"""Opens, and closes, all that finding a picture needs."""
 
 import contextlib
 from collections.abc import AsyncIterator
@@ -6,6 +6,8 @@ from typing import NamedTuple, Self
 
 from pagecover.config import Config
 from pagecover.fetch.client import Fetcher
+from pagecover.fetch.hosts import Hosts
+from pagecover.fetch.robots import Robots
 from pagecover.images.loader import ImageLoader
 from pagecover.images.renditions import Destination, Storages
 from pagecover.images.selector import ImageSelector
@@ -14,26 +16,54 @@ from pagecover.sandbox.pool import Sandbox
 
 
 class Resources(NamedTuple):
+    config: Config
     sandbox: Sandbox
     fetcher: Fetcher
+    robots: Robots
+    storages: Storages
     reader: PageReader
     selector: ImageSelector
 
     @classmethod
     @contextlib.asynccontextmanager
     async def open(
-        cls, config: Config, destination: Destination | None = None, sandbox: Sandbox | None = None
+        cls,
+        config: Config,
+        destination: Destination | None = None,
+        sandbox: Sandbox | None = None,
+        hosts: Hosts | None = None,
     ) -> AsyncIterator[Self]:
-        """A `sandbox` that is handed in is left open."""
+        """A given `sandbox` is left open. Without a `destination`, nothing is stored."""
         async with contextlib.AsyncExitStack() as opened:
-            if not sandbox:
-                sandbox = Sandbox(config.limits.processes)
-                opened.callback(sandbox.close)
-            fetcher = Fetcher(config.fetch)
-            opened.push_async_callback(fetcher.close)
-            loader = ImageLoader(
-                config, fetcher, sandbox, Storages(config.featured_image, destination)
+            enter = opened.enter_async_context
+            sandbox = sandbox or opened.enter_context(
+                contextlib.closing(Sandbox(config.limits.processes))
             )
-            opened.push_async_callback(loader.close)
-            selector = ImageSelector(config, loader, fetcher)
-            yield cls(sandbox, fetcher, PageReader(config, sandbox), selector)
+            fetcher = await enter(Fetcher(config.fetch, hosts))
+            robots = await enter(Robots(fetcher, config.fetch))
+            storages = Storages(config, destination)
+            selector = await enter(_selector(config, sandbox, fetcher, robots, storages))
+            yield cls(
+                config, sandbox, fetcher, robots, storages, PageReader(config, sandbox), selector
+            )
+
+    @contextlib.asynccontextmanager
+    async def rendering(self, **settings: object) -> AsyncIterator[Self]:
+        """The same search, which scales by these `featuredImage` settings and stores no file."""
+        image = self.config.featured_image.model_copy(update=settings)
+        config = self.config.model_copy(update={"featured_image": image})
+        storages = Storages(config, None)
+        async with _selector(config, self.sandbox, self.fetcher, self.robots, storages) as selector:
+            yield self._replace(storages=storages, selector=selector)
+
+
+@contextlib.asynccontextmanager
+async def _selector(
+    config: Config, sandbox: Sandbox, fetcher: Fetcher, robots: Robots, storages: Storages
+) -> AsyncIterator[ImageSelector]:
+    permit = robots.allowed if config.fetch.robots_for_pictures else None
+    loader = ImageLoader(config, fetcher, sandbox, storages, permit)
+    try:
+        yield ImageSelector(config, loader, fetcher)
+    finally:
+        await loader.close()

@@ -2,65 +2,73 @@
 
 from typing import NamedTuple
 
-from pagecover import times
-from pagecover.events.outcomes import Document, Image, Outcome, Skip, SkipReason
+from pagecover import times, urls
+from pagecover.events.outcomes import Document, Image, Outcome, Skip
 from pagecover.events.page import PageEvent
+from pagecover.page.model import NotContent
+from pagecover.pipeline.admission import Hold
 from pagecover.record import Record
 
 
 class Result(NamedTuple):
-    outcome: Outcome
-    record: Record | None  # None: the memory stays as it is
+    outcome: Outcome | None  # None: a retry changed nothing that a consumer would notice
+    record: Record | None  # None: the table stays as it is
+    not_content: NotContent | None = None  # what was fetched in place of the page
 
     def without_inline(self) -> "Result":
         """For a broker that refuses the size: the same, less the pictures embedded in it."""
-        document, record = self.outcome, self.record
-        if not (isinstance(document, Document) and record and record.picture):
+        record = self.record
+        if not (record and (stored := record.image.stored)):
             return self
-        picture = record.picture
-        fields = {name: v for name, v in picture.fields.items() if not v.startswith("data:")}
-        dropped = picture.fields.keys() - fields.keys()
-        metadata = {name: v for name, v in document.metadata.items() if name not in dropped}
-        image = _without_data(picture.image)
-        picture = picture.model_copy(update={"image": image, "fields": fields})
+        fields = {name: v for name, v in stored.fields.items() if not v.startswith("data:")}
+        stored = stored.model_copy(update={"image": _without_data(stored.image), "fields": fields})
+        state = record.image.model_copy(update={"stored": stored})
+        record = record.model_copy(update={"image": state})
         return Result(
-            document.model_copy(update={"image": image, "metadata": metadata}),
-            record.model_copy(update={"picture": picture}),
+            document(record) if isinstance(self.outcome, Document) else self.outcome, record
         )
+
+
+def document(record: Record) -> Document:
+    """The last one that was sent. The record must have its URL."""
+    assert record.url
+    visit, stored = record.visit, record.image.stored
+    return Document(
+        id=urls.page_id(record.url),
+        url=record.url,
+        fetched_at=times.rfc3339(visit.fetched_ms),
+        next_due_at=_time(record.next_due_ms),
+        metadata=visit.metadata | stored.fields if stored else visit.metadata,
+        final_url=visit.final_url,
+        revision=record.revision,
+        content_type=visit.content_type,
+        change=record.change,
+        robots=record.page.robots,
+        image=stored.image if stored else None,
+        image_status=record.image.status,
+        image_error=record.image_error,
+        image_retry_at=_time(record.image_retry_ms),
+        **record.page.fields,
+    )
+
+
+def skip(event: PageEvent, hold: Hold, next_due_ms: int | None) -> Skip:
+    return Skip(
+        id=event.id,
+        url=event.url,
+        fetched_at=times.rfc3339(event.fetched_ms),
+        next_due_at=_time(next_due_ms),
+        metadata=event.metadata,
+        final_url=hold.moved_to or event.redirected_to,
+        reason=hold.reason,
+        rule=hold.rule,
+    )
 
 
 def _without_data(image: Image) -> Image:
     url = image.url.partition(",")[0][:100] + "," if image.url.startswith("data:") else image.url
     runners_up = tuple(other for other in image.runners_up if not other.url.startswith("data:"))
     return image.model_copy(update={"url": url, "runners_up": runners_up})
-
-
-def document(page: PageEvent, record: Record, next_due_ms: int | None) -> Document:
-    picture = record.picture
-    return Document(
-        id=page.id,
-        url=page.url,
-        fetched_at=times.rfc3339(record.fetched_ms),
-        next_due_at=_time(next_due_ms),
-        metadata=page.metadata | picture.fields if picture else page.metadata,
-        content_type=record.content_type,
-        change=record.change,
-        image=picture.image if picture else None,
-        image_status=record.image_status,
-        **record.fields,
-    )
-
-
-def skip(page: PageEvent, reason: SkipReason, rule: str, next_due_ms: int | None) -> Skip:
-    return Skip(
-        id=page.id,
-        url=page.url,
-        fetched_at=times.rfc3339(page.fetched_ms),
-        next_due_at=_time(next_due_ms),
-        metadata=page.metadata,
-        reason=reason,
-        rule=rule,
-    )
 
 
 def _time(ms: int | None) -> str | None:

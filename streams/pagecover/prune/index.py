@@ -64,7 +64,7 @@ class Index:
             if record:
                 self.rows += 1
                 for number in list(_objects(record)) or [None]:
-                    values = name, record.fetched_ms, settled, number
+                    values = name, record.visit.fetched_ms, settled, number
                     self._db.execute("INSERT INTO rows VALUES (?, ?, ?, ?)", values)
             elif settled:
                 self._db.execute(_FORGET, (name,))
@@ -75,8 +75,8 @@ class Index:
 
 
 def _objects(record: Record) -> Iterator[int | None]:
-    if record.picture:
-        yield from (_number(rendition.key) for rendition in record.picture.image.renditions)
+    if stored := record.image.stored:
+        yield from (_number(rendition.key) for rendition in stored.image.renditions)
 
 
 def _number(key: str) -> int:

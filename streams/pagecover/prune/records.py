@@ -17,7 +17,7 @@ from pagecover.client.topic_reader import TopicReader
 from pagecover.config import Config
 from pagecover.errors import ConfigError, Unavailable
 from pagecover.prune.index import Row
-from pagecover.record import Record
+from pagecover.record import Record, from_row
 
 
 class RecordSource(NamedTuple):
@@ -70,6 +70,6 @@ async def of_enrich(work_dir: Path) -> AsyncIterator[RecordSource]:
 
 def _record(record: ConsumerRecord) -> Record | None:
     try:
-        return Record.from_bytes(record.value) if record.value else None
+        return from_row(record.value) if record.value else None
     except ValidationError:
         raise Unavailable(f"the record at {place(record)} cannot be read") from None

@@ -21,7 +21,7 @@ from pathlib import Path
 from typing import Literal
 
 from pagecover.errors import ConfigError
-from pagecover.images.cache import KEEP_SECONDS
+from pagecover.images.loader import KEEP_SECONDS
 from pagecover.prune.index import Index
 from pagecover.prune.records import RecordSource
 from pagecover.prune.stores import Copy, Listed, PrunableStore

@@ -15,7 +15,7 @@ _MEMORY = 0.97
 
 
 class Pace(NamedTuple):
-    """What is remembered as `Record.pace`."""
+    """What is remembered as `Visit.pace`."""
 
     interval_ms: float
     changes: float

@@ -8,7 +8,7 @@ from pagecover import times, urls
 from pagecover.events.outcomes import Model, Time
 from pagecover.events.page import MAX_URL_CHARS, Instant, Sitemap
 from pagecover.record import Record, Validators
-from pagecover.recrawl.gate import Gate, unfinished
+from pagecover.recrawl.gate import Gate
 
 MAX_URLS = 10_000
 _STRICT = ConfigDict(extra="forbid", use_attribute_docstrings=True, hide_input_in_errors=True)
@@ -74,23 +74,23 @@ class CheckResponse(Model):
 
 def advise(
     gate: Gate,
-    settings_hash: str,
     url: str,
     sitemap: Sitemap | None,
     last: Record | None,
     now_ms: int,
+    needs_page: bool = False,
 ) -> Advice:
-    """`settings_hash` is that of the picture settings in force."""
-    decision = gate.decide(url, (last and last.content_type) or "", sitemap, last, now_ms)
+    """`needs_page`: the picture must be chosen again, which a 304 does not allow."""
+    decision = gate.decide(url, (last and last.visit.content_type) or "", sitemap, last, now_ms)
     validators = Validators()
-    if last and not unfinished(last) and last.settings_hash == settings_hash:
-        validators = last.validators
+    if last and last.change != "gone" and not needs_page:
+        validators = last.visit.validators
     next_due_ms = decision.next_due_ms
     return Advice(
         url=url,
         id=urls.page_id(url),
         due=decision.due,
-        rule="stale" if last and now_ms < last.fetched_ms else decision.rule,
+        rule="stale" if last and now_ms < last.visit.fetched_ms else decision.rule,
         next_due_at=None if next_due_ms is None else times.rfc3339(next_due_ms),
         etag=validators.etag,
         last_modified=validators.last_modified,

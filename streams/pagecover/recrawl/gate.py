@@ -5,7 +5,7 @@ from typing import NamedTuple
 from pagecover.config.matcher import MatcherList
 from pagecover.config.recrawl import RecrawlSettings
 from pagecover.events.page import Sitemap
-from pagecover.record import Record
+from pagecover.record import Record, Unsettled, Visit
 from pagecover.recrawl import adaptive
 from pagecover.recrawl.frequency import first_due_ms
 from pagecover.recrawl.sitemap import changefreq_word, lastmod_ms
@@ -20,13 +20,6 @@ class Decision(NamedTuple):
     # The first millisecond that would pass: the last visit's time when always due, and None
     # when only a newer `lastmod` or `force` can open the gate.
     next_due_ms: int | None
-
-
-def unfinished(last: Record) -> str | None:
-    """Why the page is needed again, in full, whatever the rules say."""
-    if last.change == "gone":
-        return "gone"
-    return f"image {last.image_status}" if last.needs_picture else None
 
 
 class Gate:
@@ -44,18 +37,22 @@ class Gate:
     def decide(
         self, url: str, media_type: str, sitemap: Sitemap | None, last: Record | None, now_ms: int
     ) -> Decision:
-        """Does a visit at `now_ms` pass? Always after `gone`, `kept` and `failed`."""
+        """Does a visit at `now_ms` pass?"""
         if last is None:
             return Decision(True, "new", now_ms)
-        support = self._settings.sitemap_support
-        reason = unfinished(last)
+        support, visit = self._settings.sitemap_support, last.visit
         rule, next_due_ms = (
-            ((reason, last.fetched_ms) if reason else None)
-            or (self._ask_sitemap(sitemap, last) if support == "FIRST" else None)
-            or self._ask_rules(url, media_type, last)
-            or (self._ask_sitemap(sitemap, last) if support == "LAST" else None)
-            or ("default", last.fetched_ms)
+            (("gone", visit.fetched_ms) if last.change == "gone" else None)
+            or (self._ask_sitemap(sitemap, visit) if support == "FIRST" else None)
+            or self._ask_rules(url, media_type, visit)
+            or (self._ask_sitemap(sitemap, visit) if support == "LAST" else None)
+            or ("default", visit.fetched_ms)
         )
+        # A visit that is late enough to be the picture's retry passes, whatever the rules say.
+        if isinstance(image := last.image, Unsettled) and image.visit_due_ms is not None:
+            retry_ms = max(image.visit_due_ms, visit.fetched_ms)
+            if rule != "gone" and (next_due_ms is None or retry_ms <= next_due_ms):
+                rule, next_due_ms = f"image {'retry' if image.decided else image.status}", retry_ms
         return Decision(next_due_ms is not None and now_ms >= next_due_ms, rule, next_due_ms)
 
     def learn(
@@ -67,10 +64,12 @@ class Gate:
         index = self._first_match(url, media_type)
         if index is None or self._rules[index].value != "adaptive":
             return ()
-        elapsed_ms = max(now_ms - last.fetched_ms, 0)
-        return tuple(adaptive.learn(last.pace, elapsed_ms, changed, *self._rules[index].bounds))
+        elapsed_ms = max(now_ms - last.visit.fetched_ms, 0)
+        return tuple(
+            adaptive.learn(last.visit.pace, elapsed_ms, changed, *self._rules[index].bounds)
+        )
 
-    def _ask_sitemap(self, sitemap: Sitemap | None, last: Record) -> _Verdict | None:
+    def _ask_sitemap(self, sitemap: Sitemap | None, last: Visit) -> _Verdict | None:
         if sitemap is None:
             return None
         modified_ms = lastmod_ms(sitemap.lastmod, bool(self._settings.norconex_class))
@@ -80,7 +79,7 @@ class Gate:
             return "sitemap.changefreq", first_due_ms(last.fetched_ms, word)
         return None
 
-    def _ask_rules(self, url: str, media_type: str, last: Record) -> _Verdict | None:
+    def _ask_rules(self, url: str, media_type: str, last: Visit) -> _Verdict | None:
         if (index := self._first_match(url, media_type)) is None:
             return None
         rule = self._rules[index]

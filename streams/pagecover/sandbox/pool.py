@@ -96,6 +96,11 @@ class Sandbox:
         self._slots = asyncio.Semaphore(processes or max(2, allowed_cores()))
         self._idle: list[_Process] = []
 
+    @property
+    def busy(self) -> bool:
+        """A call would have to wait for a process."""
+        return self._slots.locked()
+
     def close(self) -> None:
         while self._idle:
             self._idle.pop().end()

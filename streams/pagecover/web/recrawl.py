@@ -13,7 +13,7 @@ from pagecover import times
 from pagecover.errors import Unavailable
 from pagecover.events.outcomes import Model
 from pagecover.record import Record
-from pagecover.recrawl.advice import Advice, CheckRequest, CheckResponse, Question, advise
+from pagecover.recrawl.advice import Advice, CheckRequest, CheckResponse, Question
 from pagecover.web import bodies
 from pagecover.web.peers import Peers
 from pagecover.web.view import WorkerView
@@ -89,8 +89,7 @@ class Recrawl:
         return (await self._peers.ask(owner, _CHECK, body, CheckResponse)).results
 
     def _advise(self, question: Question, last: Record | None, now_ms: int) -> Advice:
-        gate, settings_hash = self._view.pipeline.gate, self._view.pipeline.settings_hash
-        return advise(gate, settings_hash, question.url, question.sitemap, last, now_ms)
+        return self._view.pipeline.advise(question.url, question.sitemap, last, now_ms)
 
 
 async def _in_turns(items: Iterable[T]) -> AsyncIterator[T]:

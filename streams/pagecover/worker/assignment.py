@@ -17,6 +17,8 @@ from rocksdict import Rdict
 from pagecover import kafka
 from pagecover.config import Config
 from pagecover.pipeline import Pipeline
+from pagecover.pipeline.parking import park_slow_pages
+from pagecover.pipeline.retries import RetryRunner
 from pagecover.web.view import Subscriber
 from pagecover.worker.faust.hooks import Consumer, Offsets
 from pagecover.worker.handler import RecordHandler
@@ -69,6 +71,7 @@ class Assignment:
             self.table,
             self.producer,
             services.readers.reread,
+            self._release,
             services.announce,
         )
         self._loops: set[asyncio.Task[None]] = set()
@@ -127,6 +130,10 @@ class Assignment:
         self._every(COMMIT_SECONDS, self._commit)
         self._every(SURVEY_SECONDS, self._measure)
         self._every(SURVEY_SECONDS, self.table.catch_up)
+        pipeline, indexes = self._services.pipeline, self.table.retry_indexes()
+        retries = RetryRunner(pipeline, indexes, ["waiting", "failed"], self._handler.retry)
+        self._spawn(self._loops, retries.run)
+        self._spawn(self._loops, partial(park_slow_pages, pipeline, self.offsets.load))
         # A page of ours goes straight to its turn, so it must not pass an earlier page of the same
         # URL that was forwarded before the rebalance. Those all lie before these offsets.
         backlog = {tp: self._ends[tp] for tp in self._forwarded}
@@ -147,10 +154,6 @@ class Assignment:
             await self._consumer.to_agent(record)
 
     async def _handle(self, record: InputRecord) -> None:
-        def on_read() -> None:
-            record.value, record.dropped = None, True
-            self.offsets.release_bytes(record.tp, record.offset)
-
         origin, quarantine = record.origin, self._services.quarantine
         structlog.contextvars.bind_contextvars(partition=origin.partition, offset=origin.offset)
         if quarantine.standing(origin) == "guilty":
@@ -159,8 +162,12 @@ class Assignment:
             )
         else:
             with quarantine.in_flight(origin):
-                await self._handler.handle(record, on_read)
+                await self._handler.handle(record)
         self.offsets.close(record.tp, record.offset)
+
+    def _release(self, record: InputRecord) -> None:
+        record.value, record.dropped = None, True
+        self.offsets.release_bytes(record.tp, record.offset)
 
     async def _commit(self) -> None:
         settled = self.offsets.settled()

@@ -11,7 +11,6 @@ step                      a crash after it leaves
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from weakref import WeakValueDictionary
 
 import structlog
 
@@ -20,7 +19,9 @@ from pagecover.config import Config
 from pagecover.errors import BadEvent, PagecoverError
 from pagecover.events.outcomes import DeadLetter, Document
 from pagecover.events.page import PageEvent, decode
-from pagecover.pipeline import Pipeline, Result
+from pagecover.pipeline import Job, Pipeline, Result
+from pagecover.pipeline.turns import Turns
+from pagecover.record import to_row
 from pagecover.web.view import Subscriber
 from pagecover.worker import metrics
 from pagecover.worker.input_record import InputRecord
@@ -29,6 +30,7 @@ from pagecover.worker.table import Table
 
 # With no document between them, this many unexpected errors are not the pages' doing.
 MAX_BUGS_IN_A_ROW = 100
+_LOGGED = {"change", "image_status", "image_error", "image_retry_at"}
 
 log = structlog.get_logger(__name__)
 
@@ -41,27 +43,48 @@ class RecordHandler:
     producer: AckedProducer
     # Fetches the value of a record that has dropped it.
     reread: Callable[[InputRecord], Awaitable[bytes | None]]
+    # Drops the value of a record that has been read.
+    release: Callable[[InputRecord], None]
     announce: Subscriber
-    _turns: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
+    _turns: Turns = field(default_factory=Turns)
     _bugs: int = 0
 
-    async def handle(self, record: InputRecord, on_read: Callable[[], None]) -> None:
+    async def handle(self, record: InputRecord) -> None:
         """Return once the record may be committed. Calls for one URL take turns, in order."""
         try:
-            page = self._decode(record)
-            structlog.contextvars.bind_contextvars(url=page.url)
-            partition = kafka.state_partition(page.identity, self.config.kafka.state_partitions)
-            async with self._turns.setdefault(page.id, asyncio.Lock()):
-                if partition in self.table:
-                    await self._answer(page, partition, on_read)
-                else:
-                    await self._forward(record, partition)
-            return
+            event = self._decode(record)
+            structlog.contextvars.bind_contextvars(url=event.url)
+            page_id, partitions = event.id, self.config.kafka.state_partitions
+            partition = kafka.state_partition(event.identity, partitions)
+            async with self._turns.of(page_id):
+                if partition not in self.table:
+                    return await self._forward(record, partition)
+                step = await self.pipeline.read(event, self.table.get(partition, page_id))
+                del event  # downloads can take long, and must not hold the page in memory
+                self.release(record)
+                done = await self.pipeline.finish(step) if isinstance(step, Job) else step
+                return await self._commit(done, partition, page_id)
         except (BadEvent, TooLarge) as error:
             reason = str(error)
         except BaseException as error:  # a panic in Rust is no `Exception`
             reason = self._blame(error)
-        await self.dead_letter(record, reason)
+        return await self.dead_letter(record, reason)
+
+    async def retry(self, partition: int, key: bytes) -> None:
+        """Do what a row owes. New events of its URL go on meanwhile, and win if they change it."""
+        page_id = key.decode()
+        try:
+            last = self.table.get(partition, page_id)
+            assert last
+            structlog.contextvars.bind_contextvars(url=last.url)
+            done = await self.pipeline.refresh(last)
+            async with self._turns.of(page_id):
+                if self.table.get(partition, page_id) == last:
+                    await self._commit(done, partition, page_id)
+        except TooLarge as error:
+            log.error("a retry was dropped", error=str(error))
+        except BaseException as error:
+            self._blame(error)
 
     async def dead_letter(self, record: InputRecord, reason: str) -> None:
         """Send the dead letter. If the record does not fit, the headers still say where it is."""
@@ -92,34 +115,42 @@ class RecordHandler:
         await self.producer.send(topic, record.key, record.value, partition, headers)
         metrics.FORWARDED.inc()
 
-    async def _answer(self, page: PageEvent, partition: int, on_read: Callable[[], None]) -> None:
-        last = self.table.get(partition, page.id)
-        result = await self.pipeline.process(page, last, on_read=on_read)
+    async def _commit(self, result: Result, partition: int, page_id: str) -> None:
         try:
             row = await self._send(result)
         except TooLarge:
             result = result.without_inline()
             row = await self._send(result)
         if row:
-            await self.table.put(partition, page.id, row)
-        outcome = result.outcome
-        if isinstance(outcome, Document):
-            self._bugs = 0
-            log.info("document", change=outcome.change, image_status=outcome.image_status)
-        self.announce(outcome)
+            await self.table.put(partition, page_id, row)
+        self._log(result)
+        if result.outcome:
+            self.announce(result.outcome)
 
     async def _send(self, result: Result) -> bytes | None:
         """Send the outcome, provided that its row will fit too, and return that row."""
         outcome, topics = result.outcome, self.config.kafka.topics
-        value, row = outcome.to_json(), result.record.to_bytes() if result.record else None
+        value = outcome.to_json() if outcome else b""
+        row = to_row(result.record) if result.record else None
         topic = topics.documents if isinstance(outcome, Document) else topics.skipped
         try:
             if max(len(value), len(row or b"")) > self.config.limits.event_bytes:
                 raise TooLarge("over limits.eventBytes")
-            await self.producer.send(topic, outcome.id.encode(), value)
+            if outcome:
+                await self.producer.send(topic, outcome.id.encode(), value)
         except TooLarge as error:
             raise TooLarge(f"the outcome is {error}") from None
         return row
+
+    def _log(self, result: Result) -> None:
+        if isinstance(document := result.outcome, Document):
+            self._bugs = 0
+            said = document.model_dump(include=_LOGGED, exclude_none=True)
+            log.info("document", **said)
+        elif result.not_content:
+            log.info("not content", kind=result.not_content.kind)
+        elif not result.outcome and result.record and (cause := result.record.image.cause):
+            log.info("retry failed", image_error=cause.detail)
 
     def _blame(self, error: BaseException) -> str:
         """A bug that one page sets off costs that page. Trouble with the machine stops us."""

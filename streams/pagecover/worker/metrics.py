@@ -13,3 +13,8 @@ LAG = Gauge(
     "Records without an outcome in one of this worker's partitions.",
     ["topic", "partition"],
 )
+OWED = Gauge(
+    "pagecover_owed_pictures",
+    "Pages whose picture is waiting for its host, or has failed and will be retried.",
+    ["state"],
+)

@@ -23,6 +23,11 @@ class OffsetTracker:
         """How many more records, and bytes, may be fetched."""
         return self._limits.pages_in_flight - self.pages, self._limits.bytes_in_flight - self.bytes
 
+    def load(self) -> float:
+        """The share of the tighter limit that is in use."""
+        limits = self._limits
+        return max(self.pages / limits.pages_in_flight, self.bytes / limits.bytes_in_flight)
+
     def open(self, tp: TopicPartition, offset: int, size: int) -> None:
         self._open[tp][offset] = size
         self.pages += 1

@@ -6,16 +6,20 @@ from functools import partial
 
 import structlog
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
-from rocksdict import Rdict, WriteBatch
+from rocksdict import Rdict
 
 from pagecover.errors import Unavailable
-from pagecover.record import Record
+from pagecover.record import Record, from_row
+from pagecover.table.retry_index import RetryIndex
+from pagecover.table.store import RowStore
 from pagecover.worker import metrics
 from pagecover.worker.producer import AckedProducer, retry_forever
 from pagecover.worker.reader import record_at
 
 # The offset and timestamp of the last changelog record that the disk has taken in.
 BOOKMARK = b"bookmark"
+# The same, written only by releases that keep the retry index. If they differ, it is made again.
+INDEXED = b"indexed"
 
 log = structlog.get_logger(__name__)
 
@@ -24,7 +28,7 @@ class Table:
     """The changelog is read at the start, and on from there for as long as the share is ours.
 
     A worker that was frozen can still land an old row in it after the new owner's newer one.
-    So the later fetch wins wherever it stands, and is written again before compaction drops it.
+    So the later document wins wherever it stands, and is written again before compaction drops it.
     """
 
     def __init__(
@@ -36,6 +40,7 @@ class Table:
     ) -> None:
         self._changelogs = {tp.partition: tp for tp in changelogs}
         self._database = database
+        self._stores: dict[int, RowStore] = {}
         self._reader = reader
         self._producer = producer
         self._overtaken: dict[bytes, int] = {}
@@ -46,16 +51,23 @@ class Table:
         return partition in self._changelogs
 
     def get(self, partition: int, page_id: str) -> Record | None:
-        with self._disk(partition) as db:
-            row = db.get(page_id.encode())
-        return Record.from_bytes(row) if row else None
+        with self._disk(partition) as store:
+            row = store.get(page_id.encode())
+        return from_row(row) if row else None
+
+    def retry_indexes(self) -> dict[int, RetryIndex]:
+        """By partition. Ask once the table has recovered."""
+        return {partition: store.retries for partition, store in self._stores.items()}
+
+    def owed(self, state: str) -> int:
+        return sum(store.retries.counts[state] for store in self._stores.values())
 
     async def put(self, partition: int, page_id: str, row: bytes) -> None:
         """The changelog first, so that the disk never holds what another worker cannot learn."""
         key = page_id.encode()
         await self._producer.send(self._changelogs[partition].topic, key, row, partition)
-        with self._disk(partition) as db:
-            db.put(key, row)
+        with self._disk(partition) as store:
+            store.write({key: row})
 
     async def recover(self) -> None:
         if self._changelogs:
@@ -80,13 +92,15 @@ class Table:
             self._reader.pause(*ends)
         while self._overtaken:
             key, partition = self._overtaken.popitem()
-            row = self._database(partition).get(key)
+            row = self._stores[partition].get(key)
             await self._producer.send(self._changelogs[partition].topic, key, row, partition)
 
     @contextmanager
-    def _disk(self, partition: int) -> Iterator[Rdict]:
+    def _disk(self, partition: int) -> Iterator[RowStore]:
         try:
-            yield self._database(partition)
+            if partition not in self._stores:
+                self._stores[partition] = RowStore(self._database(partition))
+            yield self._stores[partition]
         except Exception as error:  # RocksDB's have no type of their own
             raise Unavailable(f"the table in the work directory has failed: {error}") from None
 
@@ -96,8 +110,12 @@ class Table:
 
     async def _open(self, tp: TopicPartition, end: int) -> None:
         """Go on from the bookmark, unless the disk is a copy of some other changelog."""
-        db = self._database(tp.partition)
-        offset, timestamp = map(int, (db.get(BOOKMARK) or b"-1 0").split())
+        with self._disk(tp.partition) as store:
+            bookmark = store.get(BOOKMARK)
+            if bookmark != store.get(INDEXED):
+                await store.reindex()
+                store.write({INDEXED: bookmark})
+        offset, timestamp = map(int, (bookmark or b"-1 0").split())
         if 0 <= offset < end:
             record = await record_at(self._reader, tp, offset)  # None once it is compacted
             if not record or record.timestamp == timestamp:
@@ -105,31 +123,28 @@ class Table:
                 return
         if offset >= 0:
             log.warning("the disk does not match the changelog: rebuilding", partition=tp.partition)
-        db.delete_range(b"", b"\xff")
+        store.clear()
         await self._reader.seek_to_beginning(tp)
 
     def _apply(self, partition: int, records: list[ConsumerRecord]) -> None:
-        db = self._database(partition)
+        store = self._stores[partition]
         rows: dict[bytes, bytes | None] = {}
         for record in records:
             key, row = record.key, record.value
-            held = rows[key] if key in rows else db.get(key)
+            held = rows[key] if key in rows else store.get(key)
             if held and row and row != held and self._keeps(held, row):
                 self._overtaken[key] = partition
                 continue
             self._overtaken.pop(key, None)
             if row != held:
                 rows[key] = row
-        batch = WriteBatch(raw_mode=True)
-        for key, row in rows.items():
-            batch.put(key, row) if row else batch.delete(key)
-        batch.put(BOOKMARK, b"%d %d" % (records[-1].offset, records[-1].timestamp))
+        bookmark = b"%d %d" % (records[-1].offset, records[-1].timestamp)
         with self._disk(partition):
-            db.write(batch)
+            store.write(rows | {BOOKMARK: bookmark, INDEXED: bookmark})
         self.records_read += len(records)
         metrics.RECOVERED_ROWS.inc(len(rows))
 
     def _keeps(self, held: bytes, row: bytes) -> bool:
-        """Of two fetches at one time the log's last wins, except over what we wrote ourselves."""
-        lead = Record.from_bytes(held).fetched_ms - Record.from_bytes(row).fetched_ms
-        return lead > 0 or (lead == 0 and self._live)
+        """Of two rows of one document the log's last wins, except over what we wrote ourselves."""
+        ours, theirs = from_row(held).order, from_row(row).order
+        return ours > theirs or (ours == theirs and self._live)

@@ -110,6 +110,8 @@ class Watchdog:
         assignment = self._worker.assignment
         metrics.PAGES_IN_FLIGHT.set(assignment.offsets.pages if assignment else 0)
         metrics.BYTES_IN_FLIGHT.set(assignment.offsets.bytes if assignment else 0)
+        for state in ("waiting", "failed"):
+            metrics.OWED.labels(state).set(assignment.table.owed(state) if assignment else 0)
         metrics.LAG.clear()
         for tp, lag in assignment.lag().items() if assignment else ():
             metrics.LAG.labels(*tp).set(lag)

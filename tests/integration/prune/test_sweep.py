@@ -14,13 +14,14 @@ from pagecover.client import topics
 from pagecover.config.load import parse_config
 from pagecover.errors import NewerFormat
 from pagecover.events.outcomes import Image, Rendition
-from pagecover.images.cache import KEEP_SECONDS
+from pagecover.images.loader import KEEP_SECONDS
 from pagecover.kafka.topics import Wanted
 from pagecover.prune import bodies, records, stores, sweep
-from pagecover.record import Record, StoredImage
+from pagecover.record import Basis, Settled, StoredImage, to_row
 from pagecover.storage import lifecycle
 from pagecover.storage.s3 import RECENT_SECONDS, S3Store
 from tests.support.clients import put_aged, set_lifecycle, write
+from tests.unit.recrawl.visits import record
 
 GRACE = 3600
 OLD = 2 * GRACE
@@ -51,15 +52,10 @@ class World:
             for name in names
         ]
         image = Image(alt=None, source="img", score=1, renditions=renditions, **sizes)
-        record = Record(
-            fetched_ms=fetched_ms,
-            change="new",
-            event_hash="",
-            settings_hash="",
-            image_status="ok" if names else "none",
-            picture=StoredImage(image=image, digest="") if names else None,
-        )
-        return self.raw(page, record.to_bytes(), age)
+        stored = StoredImage(image=image, digest="", rendition_key="") if names else None
+        basis = Basis(ranking_key="", candidates_hash="", checked_ms=0)
+        state = Settled(state="settled", stored=stored, basis=basis)
+        return self.raw(page, to_row(record(fetched_ms, image=state)), age)
 
     def raw(self, page, value, age=OLD):
         return {"key": page.encode(), "value": value, "timestamp_ms": times.now_ms() - age * 1000}

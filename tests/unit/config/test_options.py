@@ -113,12 +113,13 @@ def test_a_bad_rule_stops_the_start_and_is_named(rule, message):
         parse_config({"recrawl": {"minFrequencies": [{}, rule]}})
 
 
-def test_our_defaults_differ_from_the_resolvers_in_four_keys():
+def test_our_defaults_differ_from_the_resolvers_in_these_keys():
     ours, theirs = dict(Config().featured_image), dict(ImageSettings.model_validate(RESOLVER))
     assert {key: (ours[key], theirs[key]) for key in ours if ours[key] != theirs[key]} == {
         "norconex_class": (None, "FeaturedImageResolver"),
         "strategy": ("best", "first"),
         "min_dimensions": ((200, 200), (400, 400)),
+        "obey_robots": (True, False),
         "image_cache_size": (2000, 200),
         "storages": (("URL", "OBJECT"), ("URL",)),
     }

@@ -35,7 +35,7 @@ async def client():
 
     yield client
     for fetcher in fetchers:
-        await fetcher.close()
+        await fetcher.__aexit__()
 
 
 @pytest.fixture
@@ -257,7 +257,7 @@ async def test_a_host_thought_dead_serves_everyone_as_soon_as_it_answers(client,
 
 
 async def test_a_silent_host_does_not_keep_the_others_places(client, origin, monkeypatch):
-    monkeypatch.setattr("pagecover.fetch.client._STEP_ASIDE_SECONDS", 0.05)
+    monkeypatch.setattr("pagecover.fetch.slots._RELEASE_SECONDS", 0.05)
     get = client(connections=1)
     stuck = asyncio.create_task(get(origin.handle("/a", silent)))
     await asyncio.sleep(0)
@@ -266,7 +266,7 @@ async def test_a_silent_host_does_not_keep_the_others_places(client, origin, mon
 
 
 async def test_no_more_connections_open_while_bodies_wait_for_memory(client, origin, monkeypatch):
-    monkeypatch.setattr("pagecover.fetch.client._STEP_ASIDE_SECONDS", 0.3)
+    monkeypatch.setattr("pagecover.fetch.slots._RELEASE_SECONDS", 0.3)
     monkeypatch.setattr(body, "_BUDGET_BYTES", 1000)
     get = client(connections=1, timeoutSeconds=1)
     url = origin.handle("/a", streaming(bytes(2000), 60))

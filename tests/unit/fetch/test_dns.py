@@ -36,5 +36,5 @@ async def test_a_quick_name_server_that_stalls_for_a_moment_costs_no_download(or
         server.awake_at = loop.time() + 4 * (number == 5)
         async with fetcher.get(f"http://host{number}.test:{origin.port}/", max_bytes=1) as response:
             assert response.status == 404
-    await fetcher.close()
+    await fetcher.__aexit__()
     transport.close()

@@ -10,9 +10,9 @@ import pytest
 from aiohttp import web
 
 from pagecover.errors import Unavailable
+from pagecover.fetch.robots import product_token
 from pagecover.inputs import listing, url_lists
 from pagecover.inputs.reader import read
-from pagecover.inputs.robots import product_token
 from pagecover.inputs.sources import Sources, Tally
 from pagecover.recrawl.advice import Advice
 from tests.support.fixtures import config
@@ -61,7 +61,7 @@ async def test_robots_txt_decides_what_is_fetched(site, status, text, fetched):
     site.serve("/robots.txt", text.encode(), status, {"Location": "/robots.txt"})
     found = await Reading.of(f"{site.url}/a", f"{site.url}/b")
     assert sorted(path for path in site.paths if path != "/robots.txt") == fetched
-    assert site.paths.count("/robots.txt") == (11 if status == 301 else 1)
+    assert site.paths.count("/robots.txt") == {301: 11, 429: 3}.get(status, 1)
     if status in (429, 500):  # a failed fetch, to be tried again
         assert [page.status for page in found.pages] == [0, 0]
     else:

@@ -1,5 +1,6 @@
 from pagecover.events.page import PageEvent
 from pagecover.explain import explain
+from pagecover.pipeline.resources import Resources
 from tests.support.fixtures import config
 
 PAGE = b"""<meta property="og:image" content="/dead.jpg"><meta property="og:image" content="/a.jpg">
@@ -8,11 +9,16 @@ PAGE = b"""<meta property="og:image" content="/dead.jpg"><meta property="og:imag
 RULES = [{"matcher": {}, "excludeUrls": [{"pattern": "banned", "partial": True}]}]
 
 
+async def explained(event, settings, previews=0):
+    async with Resources.open(settings) as resources:
+        return await explain(event, resources, previews)
+
+
 async def test_every_candidate_is_told_what_became_of_it(origin):
     for name in ("a", "b", "logo"):
         origin.picture(f"/{name}.jpg")
     settings = config(featuredImage={"sites": RULES})
-    told = await explain(PageEvent(url=origin.url, body=PAGE), settings, previews=3)
+    told = await explained(PageEvent(url=origin.url, body=PAGE), settings, previews=3)
     assert [
         (c.url.removeprefix(origin.url), c.verdict, bool(c.preview)) for c in told.candidates
     ] == [
@@ -28,4 +34,4 @@ async def test_every_candidate_is_told_what_became_of_it(origin):
 
 async def test_what_is_not_html_has_no_candidates():
     page = PageEvent(url="https://example.com/a.pdf", content_type="application/pdf", body=b"%PDF")
-    assert (await explain(page, config())).candidates == ()
+    assert (await explained(page, config())).candidates == ()

@@ -38,7 +38,7 @@ async def known(start):
         ({"fetched_at": day(9), "status": 404}, "stale"),
         ({"fetched_at": day(11), "status": 304, "content_type": None}, "not-due"),
         ({"fetched_at": day(20), "status": 503, "body": "<title>Down"}, "fetch-failed"),
-        ({"fetched_at": day(20), "status": 301, "force": True}, "fetch-failed"),
+        ({"fetched_at": day(20), "status": 302, "force": True}, "fetch-failed"),
         ({"fetched_at": day(20), "body": ""}, "fetch-failed"),
         ({"fetched_at": day(20), "body": "\r\n"}, "fetch-failed"),
         ({"fetched_at": day(20), "content_type": None}, "fetch-failed"),
@@ -100,7 +100,7 @@ async def test_after_gone_the_next_good_fetch_is_due_and_new(known):
 async def test_a_304_keeps_the_validators_that_it_does_not_replace(known):
     date = "Sun, 10 Mar 2024 12:00:00 GMT"
     result = await known.result(url=URL, status=304, headers={"Last-Modified": date})
-    assert result.record.validators.conditions() == {
+    assert result.record.visit.validators.conditions() == {
         "If-None-Match": '"v1"',
         "If-Modified-Since": date,
     }

@@ -2,6 +2,8 @@
 
 import pytest
 
+from pagecover.record import to_row
+
 
 def html(path="/a.jpg", title="Story", more=""):
     return f'<title>{title}</title><meta property="og:image" content="{path}">{more}'
@@ -83,28 +85,6 @@ async def test_the_last_good_picture_stands_through_a_temporary_failure(
     assert again.metadata == first.metadata
 
 
-async def test_a_picture_that_is_gone_for_good_is_dropped(start, origin, story):
-    host = await start(featuredImage=UNCACHED)
-    await story.visit(host, html())
-    origin.serve("/a.jpg", status=404)
-    again = await story.visit(host, html(title="Edited"))
-    assert (again.image_status, again.image, again.metadata) == ("none", None, {})
-
-
-async def test_after_a_failure_the_next_visit_is_due_and_chooses_again(start, origin, story):
-    host = await start(recrawl={"minFrequencies": [{"value": "never"}]})
-    origin.serve("/a.jpg", status=503)
-    first = await story.visit(host, html())
-    assert (first.image_status, first.image, first.next_due_at) == (
-        "failed",
-        None,
-        first.fetched_at,
-    )
-    origin.picture("/a.jpg")
-    again = await story.visit(host, html())
-    assert (again.change, again.image_status, again.next_due_at) == ("unchanged", "ok", None)
-
-
 async def test_a_stand_in_gives_way_once_the_better_picture_is_back(start, origin, story):
     host = await start()
     origin.serve("/a.jpg", status=503)
@@ -114,18 +94,26 @@ async def test_a_stand_in_gives_way_once_the_better_picture_is_back(start, origi
     assert [each.image.url[-6:] for each in (first, again)] == ["/b.jpg", "/a.jpg"]
 
 
-@pytest.mark.parametrize(("event", "status"), [({"body": html()}, "ok"), ({"status": 304}, "kept")])
-async def test_a_picture_is_made_again_under_other_settings(start, story, event, status):
+@pytest.mark.parametrize("event", [{"body": html()}, {"status": 304}])
+async def test_a_picture_is_made_again_under_other_settings(start, story, event):
     await story.visit(await start(), html())
     again = await story.visit(await start(featuredImage={"scaleDimensions": 80}), **event)
-    assert (again.image.renditions[0].width, again.image_status) == (80, status)
+    assert (again.image.renditions[0].width, again.change, again.image_status) == (
+        80,
+        "updated",
+        "ok",
+    )
 
 
-async def test_a_picture_is_not_kept_under_other_settings(start, origin, story):
-    await story.visit(await start(), html())
+async def test_old_renditions_stand_until_the_new_ones_can_be_made(start, origin, story):
+    first = await story.visit(await start(), html())
     origin.serve("/a.jpg", status=503)
-    again = await story.visit(await start(featuredImage={"scaleDimensions": 80}), html())
-    assert (again.image, again.image_status) == (None, "failed")
+    host = await start(featuredImage={"scaleDimensions": 80})
+    again = await story.visit(host, html())
+    origin.picture("/a.jpg", headers={"ETag": '"a"'})
+    healed = await story.visit(host, html())
+    assert (again.image, again.image_status) == (first.image, "kept")
+    assert healed.image.renditions[0].width == 80
 
 
 async def test_a_result_can_shed_its_inline_picture(start, story):
@@ -133,21 +121,20 @@ async def test_a_result_can_shed_its_inline_picture(start, story):
     result = await host.result(url=story.url, body=html(), metadata={"own": "data:,mine"})
     slim = result.without_inline()
     assert set(slim.outcome.metadata) == {"own", "crawler.featured-image-url"}
-    assert len(slim.record.to_bytes()) < 1000 < len(result.record.to_bytes())
+    assert len(to_row(slim.record)) < 1500 < len(to_row(result.record))
 
 
-@pytest.mark.parametrize("page_status", [304, 404])
 @pytest.mark.parametrize(
     ("picture_status", "expected"), [(200, "ok"), (404, "kept"), (503, "kept")]
 )
 async def test_a_forced_visit_with_no_body_never_loses_the_picture(
-    start, origin, story, page_status, picture_status, expected
+    start, origin, story, picture_status, expected
 ):
     host = await start()
     first = await story.visit(host, html())
     if picture_status != 200:
         origin.serve("/a.jpg", status=picture_status)
-    again = await story.visit(host, status=page_status, force=True)
+    again = await story.visit(host, status=304, force=True)
     assert (again.image, again.image_status, len(origin.paths)) == (first.image, expected, 2)
 
 
@@ -155,7 +142,8 @@ async def test_a_page_with_a_stand_in_is_not_asked_for_conditionally(start, orig
     origin.serve("/a.jpg", status=503)
     host = await start()
     result = await host.result(url=story.url, body=html(more=PHOTO), headers={"ETag": '"1"'})
-    assert (result.outcome.image_status, result.record.validators.conditions()) == ("ok", {})
+    advice = host.pipeline.advise(story.url, None, result.record, 0)
+    assert (result.outcome.image_status, advice.etag) == ("ok", None)
 
 
 async def test_a_corrected_alt_is_reported(start, story):

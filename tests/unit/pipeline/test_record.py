@@ -3,26 +3,29 @@ from pathlib import Path
 import pytest
 
 from pagecover.errors import NewerFormat
-from pagecover.record import FORMAT, Record, Validators, digest
+from pagecover.record import FORMAT, Validators, digest, from_row, retry_in, to_row
 
 SAMPLES = Path(__file__).with_name("records")
 
 
-def test_a_row_of_format_1_opens_whole():
-    row = (SAMPLES / "format-1.bin").read_bytes()
-    record = Record.from_bytes(row)
-    assert (record.fetched_ms, record.fields["title"]) == (1_710_072_000_000, "Story")
-    assert record.picture.image.renditions[0].key.startswith("pagecover/")
-    assert record.to_bytes() == row
+@pytest.mark.parametrize("number", range(1, FORMAT + 1))
+def test_a_row_of_every_format_opens_whole(number):
+    row = (SAMPLES / f"format-{number}.bin").read_bytes()
+    record = from_row(row)
+    assert row[0] == number
+    assert (record.visit.fetched_ms, record.page.fields["title"]) == (1_710_072_000_000, "Story")
+    assert record.image.stored.image.renditions[0].key.startswith("pagecover/")
+    assert from_row(to_row(record)) == record
 
 
-def test_every_format_has_a_sample():
-    assert sorted(path.read_bytes()[0] for path in SAMPLES.iterdir()) == [*range(1, FORMAT + 1)]
+def test_a_row_of_this_format_loses_nothing():
+    row = (SAMPLES / f"format-{FORMAT}.bin").read_bytes()
+    assert (to_row(from_row(row)), retry_in(row).failures[0].detail) == (row, "status 503")
 
 
 def test_a_row_of_a_newer_format_is_refused():
     with pytest.raises(NewerFormat, match="upgrade pagecover"):
-        Record.from_bytes(bytes([FORMAT + 1]) + b"anything")
+        from_row(bytes([FORMAT + 1]) + b"anything")
 
 
 def test_stored_hashes_stay_comparable():

@@ -3,14 +3,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import adaptive as year
-from pagecover.record import Record
+from pagecover.record import from_row, to_row
 from tests.unit.recrawl.visits import HOUR, NOON, URL, gate, record
 
 ADAPTIVE = {"value": "adaptive", "floor": "1h", "ceiling": "2d"}
 
 
 def interval(tested, last):
-    return tested.decide(URL, "", None, last, last.fetched_ms).next_due_ms - last.fetched_ms - 1
+    return (
+        tested.decide(URL, "", None, last, last.visit.fetched_ms).next_due_ms
+        - last.visit.fetched_ms
+        - 1
+    )
 
 
 def intervals(tested, visits):
@@ -18,9 +22,9 @@ def intervals(tested, visits):
     last = record(pace=tested.learn(URL, "", None, NOON, True))
     found = [interval(tested, last)]
     for changed, late_ms in visits:
-        now = max(last.fetched_ms + found[-1] + 1 + late_ms, last.fetched_ms)
-        stored = record(now, pace=tested.learn(URL, "", last, now, changed)).to_bytes()
-        found.append(interval(tested, last := Record.from_bytes(stored)))
+        now = max(last.visit.fetched_ms + found[-1] + 1 + late_ms, last.visit.fetched_ms)
+        stored = to_row(record(now, pace=tested.learn(URL, "", last, now, changed)))
+        found.append(interval(tested, last := from_row(stored)))
     return found
 
 

@@ -25,24 +25,19 @@ VALIDATORS = Validators(etag='"v1"', last_modified="Mon, 20 May 2024 09:00:00 GM
     ],
 )
 def test_advice_goes_by_what_is_remembered(last, due, rule, next_due_at):
-    advice = advise(DAILY_PDFS, "s", f"{URL}#top", None, last, NOON + HOUR)
+    advice = advise(DAILY_PDFS, f"{URL}#top", None, last, NOON + HOUR)
     assert (advice.due, advice.rule, advice.next_due_at) == (due, rule, next_due_at)
     assert (advice.url, advice.id) == (f"{URL}#top", urls.page_id(URL))
 
 
 @pytest.mark.parametrize(
-    ("fields", "offered"),
-    [
-        ({}, VALIDATORS),
-        ({"image_status": "none"}, VALIDATORS),
-        ({"image_status": "kept"}, Validators()),
-        ({"image_status": "failed"}, Validators()),
-        ({"change": "gone"}, Validators()),
-        ({"settings_hash": "other"}, Validators()),
-    ],
+    ("change", "needs_page", "offered"),
+    [("new", False, VALIDATORS), ("new", True, Validators()), ("gone", False, Validators())],
 )
-def test_validators_are_withheld_while_the_body_is_needed(fields, offered):
-    advice = advise(gate(), "s", URL, None, record(validators=VALIDATORS, **fields), NOON)
+def test_validators_are_withheld_while_the_body_is_needed(change, needs_page, offered):
+    advice = advise(
+        gate(), URL, None, record(change=change, validators=VALIDATORS), NOON, needs_page
+    )
     assert (advice.etag, advice.last_modified) == (offered.etag, offered.last_modified)
 
 
@@ -68,8 +63,7 @@ def test_the_documented_request_gets_the_documented_answer():
     known = {request.urls[0].url: record(visited_ms, validators=Validators(etag='"1"'))}
     daily = gate({"value": "daily"})
     results = [
-        advise(daily, "s", q.url, q.sitemap, known.get(q.url), visited_ms + HOUR)
-        for q in request.urls
+        advise(daily, q.url, q.sitemap, known.get(q.url), visited_ms + HOUR) for q in request.urls
     ]
     expected = CheckResponse.model_validate_json(answer).results
     assert [each.model_copy(update={"id": f"{each.id[:4]}…"}) for each in results] == expected

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from pagecover import times
 from pagecover.config.recrawl import WORDS
 from pagecover.events.page import Sitemap
-from tests.unit.recrawl.visits import HOUR, NOON, URL, gate, ms, record
+from tests.unit.recrawl.visits import HOUR, NOON, URL, failed, gate, ms, record
 
 NEWER, OLDER = {"lastmod": "2024-05-20T13:00Z"}, {"lastmod": "2024-05-01T00:00Z"}
 NEVER = {"value": "never"}
@@ -133,8 +133,9 @@ def test_a_date_alone_is_the_end_of_that_day_unless_the_class_is_named(settings,
     ("fields", "rule"),
     [
         ({"change": "gone"}, "gone"),
-        ({"image_status": "kept"}, "image kept"),
-        ({"image_status": "failed"}, "image failed"),
+        ({"image": failed(0)}, "image failed"),
+        ({"image": failed(0, decided=True)}, "image retry"),
+        ({"image": failed(HOUR, checked_ms=NOON - 5 * HOUR)}, "image failed"),
     ],
 )
 def test_unfinished_business_is_due_whatever_the_rules_say(fields, rule):
@@ -155,14 +156,14 @@ LASTMODS = INSTANTS.map(times.rfc3339)
         lastmod=st.none() | LASTMODS | LASTMODS.map(lambda text: text[:10]) | st.text(),
         changefreq=st.none() | st.sampled_from(list(WORDS)),
     ),
-    last=st.builds(record, INSTANTS, image_status=st.sampled_from(["ok", "none", "kept"])),
+    last=st.builds(record, INSTANTS, image=st.sampled_from([None, failed(HOUR), failed(0, 0)])),
     later=INSTANTS,
 )
 def test_next_due_is_the_first_millisecond_that_passes(values, support, sitemap, last, later):
     tested = gate(*({"value": value} for value in values), sitemapSupport=support)
-    promised = tested.decide(URL, "", sitemap, last, last.fetched_ms).next_due_ms
+    promised = tested.decide(URL, "", sitemap, last, last.visit.fetched_ms).next_due_ms
     edge = times.LAST_MS if promised is None else promised
-    assert last.fetched_ms <= ms(times.rfc3339(edge)) == edge
+    assert last.visit.fetched_ms <= ms(times.rfc3339(edge)) == edge
     for now in (edge - 1, edge, later):
         decision = tested.decide(URL, "", sitemap, last, now)
         assert decision.next_due_ms == promised

@@ -41,7 +41,7 @@ async def test_a_batch_is_answered_in_order_by_each_owner(serve, http):
     ]
     assert answer["results"][0]["next_due_at"] == "2024-03-11T12:00:00.001Z"
     _, memory = await check(http, first, {"url": "https://a.test/2"}, "/recrawl/record")
-    assert memory["record"]["validators"]["etag"] == '"v1"'
+    assert memory["record"]["visit"]["validators"]["etag"] == '"v1"'
 
 
 @pytest.mark.parametrize(

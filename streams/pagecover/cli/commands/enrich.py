@@ -45,7 +45,10 @@ def enrich(
         return {
             "documents": outputs.documents,
             "picture status": outputs.pictures,
+            "picture errors": outputs.picture_errors,
+            "waited for a host": outputs.parked,
             "skipped": outputs.skips,
+            "not content": outputs.not_content,
             "dead letters": outputs.dead_letters,
         }
 

@@ -80,17 +80,18 @@ async def _explain_all(
     from pagecover.explain import explain
     from pagecover.inputs.reader import read
     from pagecover.inputs.sources import Tally
-    from pagecover.sandbox.pool import Sandbox
+    from pagecover.pipeline.resources import Resources
 
     tally, shown, failed = Tally(), 0, 0
-    with contextlib.closing(Sandbox(1)) as sandbox:
-        async with contextlib.aclosing(read(sources, config, tally)) as items:
+    async with Resources.open(config) as resources:
+        items = read(sources, config, tally, robots=resources.robots)
+        async with contextlib.aclosing(items):
             async for item in items:
                 try:
                     page = item.page()
                     if wanted in (None, page.identity):
                         page.query = query or page.query
-                        show(await explain(await _with_body(page, config), config, sandbox=sandbox))
+                        show(await explain(await _with_body(page, config), resources))
                         shown += 1
                 except BadEvent as error:
                     log.error("%s: %s", item.source, error)

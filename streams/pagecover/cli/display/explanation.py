@@ -18,9 +18,8 @@ def readable(page: Explanation) -> Text:
             text.append(f"{name:<18}", "dim").append(f"{shortened(value)}\n")
     for candidate in page.candidates:
         text.append("\n").append(_candidate(candidate))
-    if not page.fields:
-        kind = shortened(page.media_type) or "a page of no known type"
-        text.append(f"\nNo picture: {kind} is not searched.\n")
+    if page.obstacle:
+        text.append(f"\nNo picture: {shortened(page.obstacle)}.\n")
     elif all(candidate.verdict != "chosen" for candidate in page.candidates):
         why = "no candidate will do" if page.candidates else "the page has no candidates"
         text.append(f"\nNo picture: {why}.\n")

@@ -9,6 +9,7 @@ _V4_DEFAULTS: dict[str, Any] = {
     "minDimensions": "400x400",
     "imageCacheSize": 200,
     "storages": ["URL"],
+    "obeyRobots": False,
 }
 IMAGE_DEFAULTS = {
     "FeaturedImageResolver": _V4_DEFAULTS,

@@ -4,7 +4,8 @@ import re
 
 import pyvips
 
-from pagecover.images.model import Dimensions, Failure, Rendered, RenderSpec, RenditionSpec, Scaled
+from pagecover.failure import Failure
+from pagecover.images.model import Dimensions, Rendered, RenderSpec, RenditionSpec, Scaled
 from pagecover.images.pixels.decode import Source, resized
 from pagecover.images.pixels.encode import encode
 from pagecover.images.pixels.geometry import cropped_size, scaled_size
@@ -51,7 +52,7 @@ def render(data: bytes, spec: RenderSpec, *, strict: bool = False) -> Rendered |
         if data.startswith(_JPEG_START) and not data.endswith(_JPEG_END):
             # Some encoders leave out the end marker. If more is missing, the decoder warns.
             return render(data + _JPEG_END, spec, strict=True)
-        return Failure("broken", "cut short or damaged")
+        return Failure("broken", "cut short or damaged", "refusal")  # as while it is uploaded
     if not spec.placeholder:
         return Rendered(*source.size, copies)
     small = resized(master, scaled_size(source.size, _PLACEHOLDER), "linear")

@@ -60,4 +60,4 @@ async def _explain(view: WorkerView, url: str, html: str, query: str) -> Explana
         page.query = query or None
         if not 200 <= page.status < 300:
             raise FetchError("status", f"its server answered {page.status}")
-    return await explain(page, view.config, previews=PREVIEWS, sandbox=resources.sandbox)
+    return await explain(page, resources, PREVIEWS)

@@ -44,7 +44,7 @@ def routes(view: WorkerView, recrawl: Recrawl) -> list[web.RouteDef]:
             return page(status=400, error=str(error))
         except PagecoverError as error:
             return page(status=503, error=f"Not known just now: {error}.")
-        picture = memory.record.picture if memory.record else None
+        picture = memory.record.image.stored if memory.record else None
         copy = shown(picture.image, picture.fields.get(inline_field)) if picture else None
         return page(memory=memory, picture=copy)
 

@@ -5,14 +5,17 @@ import contextlib
 import re
 import time
 from collections.abc import AsyncIterator
+from typing import TYPE_CHECKING, Self
 
 from ada_url import URL
-from cachetools import TLRUCache
-from protego import Protego
 
+from pagecover.cache import LoadingCache
 from pagecover.config.fetch import FetchSettings
 from pagecover.fetch.client import Fetcher
 from pagecover.fetch.errors import FetchError
+
+if TYPE_CHECKING:
+    from protego import Protego
 
 DISALLOWED = "robots"  # the `reason` of a `FetchError`
 LONGEST_DELAY_SECONDS = 60
@@ -24,7 +27,7 @@ _FAILURE_SECONDS = 60
 
 
 class _Site:
-    def __init__(self, rules: Protego, agent: str, connections: int) -> None:
+    def __init__(self, rules: "Protego", agent: str, connections: int) -> None:
         self.rules = rules
         self.delay = max(rules.crawl_delay(agent) or 0, 0)
         self.slots = asyncio.Semaphore(1 if self.delay else connections)
@@ -35,30 +38,35 @@ _Found = _Site | FetchError
 
 
 class Robots:
-    """Make it inside the event loop that uses it, and `close` it."""
+    """Use it in `async with`. `allowed` and `turn` are permits for `Fetcher.get`."""
 
-    def __init__(self, settings: FetchSettings) -> None:
-        self._fetcher, self._connections = Fetcher(settings), settings.connections_per_host
+    def __init__(self, fetcher: Fetcher, settings: FetchSettings) -> None:
+        self.fetcher, self._connections = fetcher, settings.connections_per_host
         self._agent = product_token(settings.user_agent)
-        self._sites: TLRUCache[str, _Found] = TLRUCache(_SITES_KEPT, _expiry)
-        self._loading: dict[str, asyncio.Task[_Found]] = {}
+        self._sites = LoadingCache[_Found](_SITES_KEPT, _seconds)
 
-    async def close(self) -> None:
-        for task in self._loading.values():
-            task.cancel()
-        await self._fetcher.close()
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._sites.close()
 
     async def sitemaps(self, url: str) -> list[str]:
         """Those that the site's robots.txt names. Raises `FetchError`."""
         return list((await self._site(url)).rules.sitemaps)
 
     @contextlib.asynccontextmanager
-    async def turn(self, url: str) -> AsyncIterator[None]:
-        """Wait until `url` may be requested, or raise `FetchError`."""
+    async def allowed(self, url: str) -> AsyncIterator[_Site]:
+        """Raises `FetchError` unless `url` may be requested."""
         site = await self._site(url)
         if not site.rules.can_fetch(url, self._agent):
             raise FetchError(DISALLOWED, "robots.txt disallows it")
-        async with site.slots:
+        yield site
+
+    @contextlib.asynccontextmanager
+    async def turn(self, url: str) -> AsyncIterator[None]:
+        """The same, and it waits out the site's `Crawl-delay`."""
+        async with self.allowed(url) as site, site.slots:
             if (wait := site.next_at - time.monotonic()) > LONGEST_DELAY_SECONDS:
                 raise FetchError(DISALLOWED, f"robots.txt asks for {site.delay:g} s between pages")
             if wait > 0:
@@ -70,38 +78,35 @@ class Robots:
 
     async def _site(self, url: str) -> _Site:
         origin = URL(url).origin
-        if (found := self._sites.get(origin)) is None:
-            if origin not in self._loading:
-                self._loading[origin] = asyncio.create_task(self._load(origin))
-            found = await asyncio.shield(self._loading[origin])
+        found = self._sites.get(origin) or await self._sites.load(
+            origin, lambda: self._load(origin)
+        )
         if isinstance(found, FetchError):
-            raise FetchError(found.reason, str(found), temporary=found.temporary)
+            raise FetchError(found.reason, str(found), found.kind, found.retry_after, found.host)
         return found
 
     async def _load(self, origin: str) -> _Found:
-        found: _Found
+        from protego import Protego  # slow to import, and only a run that fetches pages needs it
+
         try:
             rules = await asyncio.to_thread(Protego.parse, await self._text(origin))
-            found = _Site(rules, self._agent, self._connections)
         except FetchError as error:
-            found = error
-        self._sites[origin] = found
-        del self._loading[origin]
-        return found
+            return error
+        return _Site(rules, self._agent, self._connections)
 
     async def _text(self, origin: str) -> str:
         """A file that is not there allows all. One that cannot be reached allows nothing."""
         try:
-            async with self._fetcher.get(f"{origin}/robots.txt", max_bytes=_DOWNLOAD_BYTES) as got:
+            async with self.fetcher.get(f"{origin}/robots.txt", max_bytes=_DOWNLOAD_BYTES) as got:
                 if got.status >= 500 or got.status == 429:
-                    raise FetchError("status", f"status {got.status}", temporary=True)
+                    raise FetchError("status", f"status {got.status}", "temporary")
                 text = got.body
         except FetchError as error:
             if error.reason == "redirects":
                 return ""
-            if error.reason == "forbidden":
+            if error.reason == "forbidden" or error.kind == "waiting":
                 raise
-            raise FetchError(error.reason, f"robots.txt: {error}", temporary=True) from None
+            raise FetchError(error.reason, f"robots.txt: {error}", "temporary") from None
         if len(text) > _PARSED_BYTES:
             text = text[:_PARSED_BYTES].rpartition(b"\n")[0]  # half a rule is another rule
         return text.decode("utf-8-sig", "replace")
@@ -113,5 +118,7 @@ def product_token(user_agent: str) -> str:
     return found[1] if found else "*"
 
 
-def _expiry(_origin: str, found: _Found, now: float) -> float:
-    return now + (_FAILURE_SECONDS if isinstance(found, FetchError) else _RULES_SECONDS)
+def _seconds(found: _Found) -> float:
+    if isinstance(found, FetchError):
+        return 0 if found.kind == "waiting" else _FAILURE_SECONDS
+    return _RULES_SECONDS

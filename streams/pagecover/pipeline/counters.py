@@ -1,0 +1,27 @@
+"""Counts each result in the metrics."""
+
+from pagecover import metrics
+from pagecover.events.outcomes import Document, Skip
+from pagecover.pipeline.changes import Job
+from pagecover.pipeline.result import Result
+
+
+def count(done: Result, job: Job | None = None) -> None:
+    outcome, record = done.outcome, done.record
+    if isinstance(outcome, Skip):
+        metrics.OUTCOMES.labels("skip", outcome.reason).inc()
+    if done.not_content:
+        metrics.NOT_CONTENT.labels(done.not_content.kind).inc()
+    if isinstance(outcome, Document):
+        metrics.OUTCOMES.labels("document", outcome.change).inc()
+        metrics.PICTURES.labels(outcome.image_status).inc()
+    if not (job and record):
+        return
+    owed = record.retry and ("waiting" if record.retry.waiting else "failed")
+    if job.trigger == "refresh":
+        metrics.RETRIES.labels(owed or "settled").inc()
+    elif owed == "waiting":
+        metrics.PARKED.inc()
+    if job.last and job.last.image.stored and not record.image.stored:
+        cause = record.image.cause
+        metrics.PICTURES_LOST.labels(cause.reason if cause else "no-candidate").inc()

@@ -1,0 +1,44 @@
+"""Decides when pages stop waiting for their hosts, so that the input can move on.
+
+A parked page gets its document at once, without its new picture. The table remembers what it owes,
+and `retries.py` does that when the host has room. It costs a second document, so pages are parked
+only when that helps.
+"""
+
+import asyncio
+import time
+from collections.abc import Callable
+from typing import NoReturn
+
+from pagecover.pipeline.flow import Pipeline
+
+_TICK_SECONDS = 0.5
+# The input is nearly full at this share of either of its limits.
+_FULL = 0.9
+# Pages that fill the input are parked after the first time, or after the second if the input has
+# all but stopped. One fast host at its rate limit reaches neither.
+_PATIENT_SECONDS, _URGENT_SECONDS = 15, 3
+# It has all but stopped when a full input would take this long to drain.
+_STOPPED_SECONDS = 20
+
+
+async def park_slow_pages(pipeline: Pipeline, input_load: Callable[[], float]) -> NoReturn:
+    """`input_load` is the share of the caller's limits on pages or bytes that is in use."""
+    limits, resources = pipeline.config.limits, pipeline.resources
+    tick = min(_TICK_SECONDS, limits.page_seconds / 4)
+    store_up_since = time.monotonic()
+    while True:
+        before = pipeline.finished
+        await asyncio.sleep(tick)
+        if pipeline.store_down:  # downloads then queue behind it, through no fault of their hosts
+            store_up_since = time.monotonic()
+        if time.monotonic() - store_up_since > limits.page_seconds - tick:
+            resources.selector.park(limits.page_seconds - tick, only_queued=True)
+        delay_is_ours = (
+            pipeline.store_down or resources.sandbox.busy or resources.fetcher.memory_full
+        )
+        if input_load() >= _FULL and not delay_is_ours:
+            pages_a_second = (pipeline.finished - before) / tick
+            stopped = pages_a_second * _STOPPED_SECONDS < limits.pages_in_flight
+            seconds = _URGENT_SECONDS if stopped else _PATIENT_SECONDS
+            resources.selector.park(seconds, only_queued=False)

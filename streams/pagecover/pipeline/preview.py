@@ -1,0 +1,33 @@
+"""A page's picture as the pipeline would choose it, with no gate and no memory."""
+
+from typing import NamedTuple
+
+from pagecover.images.loader import ImageRequest
+from pagecover.images.scoring import Scoring
+from pagecover.images.selector import Selection
+from pagecover.pipeline.content import Content
+from pagecover.pipeline.reader import ParsedPage, ScoringFailed
+from pagecover.pipeline.resources import Resources
+
+
+class Preview(NamedTuple):
+    parsed: ParsedPage
+    selection: Selection
+
+
+async def preview(
+    resources: Resources,
+    content: Content,
+    scoring: Scoring | None = None,
+    *,
+    explain: bool = False,
+    download: bool = True,
+) -> Preview:
+    """`explain` lists the rejected candidates too. Raises whatever a scoring function raises."""
+    try:
+        parsed = await resources.reader.read(content, scoring=scoring, explain=explain)
+    except ScoringFailed as failure:
+        raise failure.__cause__ or failure from None
+    candidates = (parsed.candidates or ()) if download else ()
+    selection = await resources.selector.select(candidates, ImageRequest(content.base_url))
+    return Preview(parsed, selection)

@@ -1,0 +1,201 @@
+"""From one state of a page's picture to the next. Pure.
+
+`plan_image` says whether anything must be downloaded, and `next_image` what came of that.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pagecover.failure import Failure
+from pagecover.images.selector import Incumbent, Selection
+from pagecover.page.model import Candidate, Variant
+from pagecover.pipeline import backoff
+from pagecover.pipeline.reader import ParsedPage
+from pagecover.record import (
+    Basis,
+    ImageState,
+    NotSearched,
+    Record,
+    Retry,
+    Settled,
+    StoredImage,
+    Unsettled,
+    digest,
+)
+
+
+class Context(NamedTuple):
+    """All that a transition depends on, besides the state and the page."""
+
+    ranking_key: str
+    rendition_key: str
+    visit_ms: int
+    now_ms: int
+    max_age_ms: int
+    by_area: bool = False  # the strategy is `largest`, so every candidate bears on the choice
+    force: bool = False
+    objects_lost: bool = False  # the stored picture's renditions are no longer in the store
+
+
+class Keep(NamedTuple):
+    state: ImageState
+
+
+class Select(NamedTuple):
+    candidates: Sequence[Candidate]
+    ranking_key: str  # that they were ranked under
+    complete: bool  # False: the page has other candidates too
+    fallback: StoredImage | None  # stands if the search is held up
+    reusable: StoredImage | None  # need not be scaled again if its file is unchanged
+    incumbent: Incumbent | None
+    retry: bool  # something failed last time, so a cached failure is no answer
+    failed: tuple[Failure, ...]  # it is too soon to ask for these again
+
+
+def is_current(state: ImageState, context: Context) -> bool:
+    """Unless the page has changed, nothing calls for a download."""
+    if isinstance(state, NotSearched):
+        return True
+    outdated = state.stored and state.stored.rendition_key != context.rendition_key
+    if context.force or context.objects_lost or outdated:
+        return False
+    if isinstance(state, Unsettled):
+        return not backoff.is_due(state, context.visit_ms, context.now_ms)
+    return context.visit_ms - state.basis.checked_ms <= context.max_age_ms
+
+
+def ranking_stands(state: ImageState, ranking_key: str, searched: bool = True) -> bool:
+    """The same page would give the candidates that the choice was made from."""
+    if isinstance(state, NotSearched):
+        return not searched
+    return state.basis.ranking_key == ranking_key and not state.needs_page
+
+
+def plan_image(last: Record | None, parsed: ParsedPage, context: Context) -> Keep | Select:
+    """For a page that has been read."""
+    state = last.image if last else None
+    if parsed.candidates is None:
+        return Keep(NotSearched(state="not-searched"))
+    if parsed.obstacle:
+        return Keep(_obstructed(state, parsed.obstacle, context))
+    if (
+        last
+        and isinstance(state, Settled | Unsettled)
+        and ranking_stands(state, context.ranking_key)
+        and state.basis.candidates_hash == _hash(parsed.candidates, state.stored, context)
+        and is_current(state, context)
+        # An edited page may have a new file at the old address. A retry will see to that.
+        and (isinstance(state, Unsettled) or not parsed.page.differs_from(last.page))
+    ):
+        return Keep(state)
+    return _select(state, parsed.candidates, context.ranking_key, True, context)
+
+
+def plan_without_page(
+    last: ImageState, context: Context, gone: bool, its_turn: bool = False
+) -> Keep | Select:
+    """For a 304 or a retry: it goes by the stored candidates, or else by the picture itself.
+
+    A page that waits for its host goes on only when it is `its_turn`.
+    """
+    if isinstance(last, NotSearched):
+        return Keep(last)
+    if gone:  # nothing is downloaded for it
+        emptied = Settled(state="settled", basis=last.basis, needs_page=True)
+        return Keep(emptied if context.objects_lost else last)
+    retry = last.retry if isinstance(last, Unsettled) else Retry()
+    if is_current(last, context) and not (retry.waiting and its_turn):
+        return Keep(last)
+    if retry.candidates:
+        candidates, complete = backoff.candidates_of(retry), retry.complete
+    elif last.stored:
+        image = last.stored.image
+        candidates = [Candidate([Variant(image.url)], image.source, image.score, alt=image.alt)]
+        complete = False
+    else:
+        return Keep(last)
+    return _select(last, candidates, last.basis.ranking_key, complete, context)
+
+
+def next_image(
+    last: ImageState | None, plan: Select, selection: Selection, context: Context
+) -> ImageState:
+    won = {variant.url for variant in selection.winner.variants} if selection.winner else ()
+    failures = [failure for url, failure in selection.failures.items() if url not in won]
+    owed = tuple(failure for failure in failures if failure.kind != "final")
+    cause = next(iter((*owed, *filter(None, [selection.wait]), *failures)), None)
+    retry = backoff.next_retry(last, owed, selection.wait, plan.candidates, plan.complete)
+    temporary = any(failure.kind == "temporary" for failure in owed)
+    held_up = not selection.stored and (selection.kept or bool(selection.wait) or temporary)
+    stored = plan.fallback if selection.kept or (held_up and retry) else selection.stored
+    basis = Basis(
+        ranking_key=plan.ranking_key,
+        candidates_hash=_hash(plan.candidates, stored, context),
+        checked_ms=context.visit_ms,
+    )
+    if retry and cause:
+        decided = not held_up
+        if isinstance(last, Unsettled) and retry.failures == last.retry.failures != ():
+            # Nothing was asked, so nothing was learnt.
+            basis = basis.model_copy(update={"checked_ms": last.basis.checked_ms})
+            decided = last.decided if selection.wait and stored == last.stored else decided
+        return Unsettled(
+            state="unsettled", stored=stored, basis=basis, cause=cause, retry=retry, decided=decided
+        )
+    if not plan.complete and selection.stored and isinstance(last, Settled):
+        # Only the picture itself was asked for, so all else that was known stands.
+        checked = last.basis.model_copy(update={"checked_ms": context.visit_ms})
+        return last.model_copy(update={"stored": stored, "basis": checked})
+    guarded = any(failure.reason == "forbidden" for failure in failures)  # it may be allowed later
+    return Settled(
+        state="settled",
+        stored=stored,
+        basis=basis,
+        cause=cause,
+        given_up=tuple(failure.url for failure in owed),
+        needs_page=guarded or not plan.complete,
+    )
+
+
+def _select(
+    last: ImageState | None,
+    candidates: Sequence[Candidate],
+    ranking_key: str,
+    complete: bool,
+    context: Context,
+) -> Select:
+    fallback, incumbent, failed = None, None, tuple[Failure, ...]()
+    due = context.force
+    if isinstance(last, Unsettled):
+        due = due or backoff.is_due(last, context.visit_ms, context.now_ms)
+        failed = () if due else last.retry.failures
+    if isinstance(last, Settled | Unsettled) and last.stored and not context.objects_lost:
+        url = last.stored.image.url
+        # New rules may be there to get rid of it.
+        named = any(variant.url == url for each in candidates for variant in each.variants)
+        if named or last.basis.ranking_key == ranking_key:
+            fallback = last.stored
+            incumbent = Incumbent(url, not backoff.is_last_refusal(last, url, due))
+    fits = fallback and fallback.rendition_key == context.rendition_key and not context.force
+    retry = bool(last and last.cause and last.cause.kind in ("refusal", "temporary"))
+    reusable = fallback if fits else None
+    return Select(candidates, ranking_key, complete, fallback, reusable, incumbent, retry, failed)
+
+
+def _obstructed(last: ImageState | None, obstacle: Failure, context: Context) -> ImageState:
+    """The page may have no picture or, if the obstacle is temporary, could not be ranked."""
+    basis = Basis(ranking_key=context.ranking_key, candidates_hash="", checked_ms=context.visit_ms)
+    if obstacle.kind == "final":
+        return Settled(state="settled", basis=basis, cause=obstacle)
+    stored = last.stored if last and not context.objects_lost else None
+    return Unsettled(state="unsettled", stored=stored, basis=basis, cause=obstacle, retry=Retry())
+
+
+def _hash(candidates: Sequence[Candidate], stored: StoredImage | None, context: Context) -> str:
+    winner = stored.image.url if stored and not context.by_area else None
+    seen: list[str | None] = []
+    for candidate in candidates:
+        seen += candidate.url, candidate.alt
+        if any(variant.url == winner for variant in candidate.variants):
+            break
+    return digest(*seen)

@@ -1,0 +1,78 @@
+"""The record of one URL. Its hashes are only ever compared with each other."""
+
+from typing import Any
+
+from pydantic import Field
+
+from pagecover.events.outcomes import Change, Model
+from pagecover.events.page import Sitemap
+from pagecover.record.image_state import ImageState, Retry, Unsettled
+from pagecover.record.versions import Validators
+
+
+class Visit(Model):
+    """The last fetch that passed the gate."""
+
+    # As documents give it. It is never ahead of the clock, and never goes back.
+    fetched_ms: int
+    # The event's own time, where that had to be corrected.
+    stated_ms: int | None = None
+    # Where the real time of the fetch is not known: the earliest that it can have been.
+    earliest_ms: int | None = None
+    # Of the status and the bytes, to tell a duplicate.
+    event_hash: str
+    content_type: str | None = None
+    final_url: str | None = None
+    validators: Validators = Validators()
+    sitemap: Sitemap | None = None
+    metadata: dict[str, Any] = Field(default_factory=dict)
+    # What the `adaptive` rule has learnt. Only the gate reads it.
+    pace: tuple[float, ...] = ()
+
+
+class Page(Model):
+    """What the last good body said."""
+
+    # Of all that reading it depended on, and of what a reader would see.
+    source_hash: str | None = None
+    text_hash: str
+    # How much text it had, to tell a shell or an error in its place. None: not known.
+    text_size: int | None = None
+    fields: dict[str, str] = Field(default_factory=dict)
+    robots: tuple[str, ...] = ()
+    # Later versions read more, which must not make a page look changed.
+    reader_version: int
+
+    def differs_from(self, last: "Page") -> bool:
+        """Across reader versions, only the fields that the earlier one found are compared."""
+        if self.text_hash != last.text_hash:
+            return True
+        if self.reader_version == last.reader_version:
+            return self.fields != last.fields
+        return not last.fields.items() <= self.fields.items()
+
+
+class Record(Model):
+    # None: the row is of format 1, and no event of its URL has come since.
+    url: str | None
+    visit: Visit
+    page: Page
+    image: ImageState
+    # The rest is as the last document said it. A retry that sends none leaves it so.
+    revision: int = 0
+    change: Change
+    next_due_ms: int | None = None
+    image_error: str | None = None
+    image_retry_ms: int | None = None
+
+    @property
+    def retry(self) -> Retry | None:
+        """The retry that is owed by the clock, if any."""
+        if isinstance(self.image, Unsettled) and self.image.retry.at_ms and self.change != "gone":
+            return self.image.retry
+        return None
+
+    @property
+    def order(self) -> tuple[int, int]:
+        """Of two records of a URL the greater stands, as their documents do at a consumer."""
+        return self.visit.fetched_ms, self.revision
