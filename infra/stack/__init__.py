@@ -5,7 +5,7 @@ from infra.stack.errors import StackError
 from infra.stack.kafka import Kafka
 from infra.stack.object_stores import Minio, Seaweed
 from infra.stack.programs import conda_program
-from infra.stack.server import Server, free_port
+from infra.stack.server import Server, free_port, start_together
 from infra.stack.stack import Stack
 
 __all__ = [
@@ -18,4 +18,5 @@ __all__ = [
     "chromium",
     "conda_program",
     "free_port",
+    "start_together",
 ]

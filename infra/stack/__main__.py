@@ -11,7 +11,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from infra.stack import Stack, StackError, free_port
+from infra.stack import Stack, StackError
 
 
 def write_config(stack: Stack, file: Path) -> None:
@@ -28,7 +28,7 @@ def serve(directory: Path) -> None:
     config.unlink(missing_ok=True)
     shutil.rmtree(data, ignore_errors=True)
     print("Starting Kafka and MinIO", file=sys.stderr)
-    with Stack(kafka_port=free_port(9092), minio_port=free_port(9000), directory=data) as stack:
+    with Stack(kafka_port=9092, minio_port=9000, directory=data) as stack:
         try:
             write_config(stack, config)
             print(f"Kafka   {stack.kafka.address()}\nMinIO   {stack.minio.endpoint}")

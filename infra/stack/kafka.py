@@ -1,4 +1,4 @@
-"""Apache Kafka as one KRaft node."""
+"""Apache Kafka as a KRaft node, alone or in a cluster."""
 
 import secrets
 from collections.abc import Mapping, Sequence
@@ -29,14 +29,10 @@ JVM_OPTIONS = (
 
 PROPERTIES: Mapping[str, object] = {
     "process.roles": "broker,controller",
-    "node.id": 1,
     "controller.listener.names": "CONTROLLER",
     "log.dirs": "data",
     "auto.create.topics.enable": "false",
-    # One node holds one replica.
-    "offsets.topic.replication.factor": 1,
     "offsets.topic.num.partitions": 2,
-    "transaction.state.log.replication.factor": 1,
     "transaction.state.log.min.isr": 1,
     "transaction.state.log.num.partitions": 2,
     # Groups form at once, and may ask to lose a dead member quickly.
@@ -57,6 +53,7 @@ class Kafka(Server):
 
     TLS listeners are trusted through `ca_file`. SASL listeners take `username` and `password` by
     PLAIN, SCRAM-SHA-256 and SCRAM-SHA-512. `properties` override the broker's settings.
+    With a `proxy_port`, the listener PROXIED sends its clients there, for a proxy to pass them on.
     """
 
     def __init__(
@@ -66,6 +63,7 @@ class Kafka(Server):
         *,
         properties: Mapping[str, object] | None = None,
         listeners: Sequence[Protocol] = (),
+        proxy_port: int | None = None,
     ) -> None:
         super().__init__(directory, port)
         self.properties = dict(properties or {})
@@ -73,28 +71,41 @@ class Kafka(Server):
         self.password = secrets.token_hex(12)
         self.ports: dict[str, int] = {name: free_port() for name in listeners}
         self.ports["PLAINTEXT"] = self.port
+        self.proxy_port = proxy_port
+        if proxy_port:
+            self.ports["PROXIED"] = free_port()
+        self.node_id = 1
         self._controller = f"{HOST}:{free_port()}"
+        self._cluster_id = uuid4().hex[:22]
+        self.nodes = [self]
         self._sasl = [name for name in listeners if name.startswith("SASL")]
         self._certificates = Certificates(self.directory / "tls")
         self._certificates.issue()
         self.ca_file = self._certificates.authority
+
+    def join(self, other: "Kafka") -> None:
+        """Become a node of the other's cluster, before either has started."""
+        self._cluster_id, self.nodes = other._cluster_id, other.nodes
+        self.nodes.append(self)
+        self.node_id = len(self.nodes)
 
     def address(self, protocol: Protocol = "PLAINTEXT") -> str:
         return f"{HOST}:{self.ports[protocol]}"
 
     def config(self) -> dict[str, object]:
         """The `kafka` section of a pagecover config."""
-        return {"brokers": [self.address()]}
+        return {"brokers": [node.address() for node in self.nodes]}
 
     def command(self) -> Command:
         """Classes in the directory's `plugins` folder, such as a topic policy, can be loaded."""
-        settings = {**PROPERTIES, **self._listeners(), **self._security(), **self.properties}
+        settings = {**PROPERTIES, **self._quorum(), **self._listeners(), **self._security()}
+        settings |= self.properties
         file = self.directory / "server.properties"
         file.write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
         jvm: Command = [java(), *JVM_OPTIONS, "-cp", f"{kafka_jars()}/*:plugins"]
         if not (self.directory / "data" / "meta.properties").exists():
             command = [*jvm, "kafka.tools.StorageTool", "format", "--config", file]
-            command += ["--cluster-id", uuid4().hex[:22]]
+            command += ["--cluster-id", self._cluster_id]
             for mechanism in SCRAM_MECHANISMS if self._sasl else ():
                 user = f"{mechanism}=[name={self.username},password={self.password}]"
                 command += ["--add-scram", user]
@@ -105,14 +116,26 @@ class Kafka(Server):
         # The port accepts connections well before the broker serves them.
         return "Kafka Server started" in self.output()
 
-    def _listeners(self) -> dict[str, object]:
-        public = ",".join(f"{name}://{HOST}:{port}" for name, port in self.ports.items())
-        protocols = ",".join(f"{name}:{name}" for name in self.ports)
+    def _quorum(self) -> dict[str, object]:
+        voters = ",".join(f"{node.node_id}@{node._controller}" for node in self.nodes)
         return {
-            "listeners": f"{public},CONTROLLER://{self._controller}",
-            "advertised.listeners": public,
-            "listener.security.protocol.map": f"{protocols},CONTROLLER:PLAINTEXT",
-            "controller.quorum.voters": f"1@{self._controller}",
+            "node.id": self.node_id,
+            "controller.quorum.voters": voters,
+            "offsets.topic.replication.factor": len(self.nodes),
+            "transaction.state.log.replication.factor": len(self.nodes),
+        }
+
+    def _listeners(self) -> dict[str, object]:
+        def listed(ports: Mapping[str, int]) -> str:
+            return ",".join(f"{name}://{HOST}:{port}" for name, port in ports.items())
+
+        proxied = {"PROXIED": self.proxy_port} if self.proxy_port else {}
+        protocols = {name: name for name in self.ports}
+        protocols |= dict.fromkeys(["CONTROLLER", *proxied], "PLAINTEXT")
+        return {
+            "listeners": f"{listed(self.ports)},CONTROLLER://{self._controller}",
+            "advertised.listeners": listed(self.ports | proxied),
+            "listener.security.protocol.map": ",".join(map(":".join, protocols.items())),
         }
 
     def _security(self) -> dict[str, object]:

@@ -1,5 +1,6 @@
 """A server process on loopback that can be stopped, killed and started again."""
 
+import atexit
 import contextlib
 import os
 import random
@@ -21,9 +22,15 @@ STOP_SECONDS = 30
 # the port of a server that is down for a moment.
 _PORTS = range(20_000, 32_000)
 _given_ports: set[int] = set()
+_claims = contextlib.ExitStack()
+atexit.register(_claims.close)
 
 # Its input is a pipe from this process, which closes however this process ends.
 _LIFELINE = ["/bin/sh", "-c", "read _; kill -KILL 0"]
+
+
+class PortTaken(StackError):
+    """Another program listens where a server was to."""
 
 
 def is_free(port: int) -> bool:
@@ -36,11 +43,20 @@ def is_free(port: int) -> bool:
 
 def free_port(preferred: int | None = None) -> int:
     """A loopback port that nothing listens on, and that this process has not been given before."""
-    port = preferred
+    port = preferred if preferred and _claim(preferred) else None
     while port is None or port in _given_ports or not is_free(port):
         port = random.SystemRandom().choice(_PORTS)  # tests seed the shared generator
     _given_ports.add(port)
     return port
+
+
+def _claim(port: int) -> bool:
+    """Hold the UDP port of that number, so that stacks which start together choose differently."""
+    try:
+        _claims.enter_context(socket.socket(type=socket.SOCK_DGRAM)).bind((HOST, port))
+    except OSError:
+        return False
+    return True
 
 
 class Server(ABC):
@@ -87,17 +103,7 @@ class Server(ABC):
 
     def start(self) -> None:
         """Return once the server answers. It keeps its port and data from one start to the next."""
-        if self.running:
-            return
-        self.kill()  # clears up after a server that ended by itself
-        if not is_free(self.port):
-            raise StackError(f"{self.name} cannot start: port {self.port} is in use.")
-        try:
-            self._launch(self.command())
-            self._wait_until_it_answers()
-        except BaseException:
-            self.kill()
-            raise
+        start_together(self)
 
     def stop(self) -> None:
         """Shut down cleanly."""
@@ -129,7 +135,11 @@ class Server(ABC):
     def __exit__(self, *_: object) -> None:
         self.kill()
 
-    def _launch(self, command: Command) -> None:
+    def _launch(self) -> None:
+        self.kill()  # clears up after a server that ended by itself
+        if not is_free(self.port):
+            raise PortTaken(f"{self.name} cannot start: port {self.port} is in use.")
+        command = self.command()
         self._lifeline = subprocess.Popen(_LIFELINE, stdin=subprocess.PIPE, process_group=0)
         with self.log_file.open("ab") as log:
             self._log_start = log.tell()
@@ -143,11 +153,27 @@ class Server(ABC):
                 process_group=self._lifeline.pid,
             )
 
-    def _wait_until_it_answers(self) -> None:
+    def _has_started(self) -> bool:
+        if self.running:
+            return self.answers()
+        if "already in use" in self.output():
+            raise PortTaken(f"{self.name} cannot start: another program took its port.")
+        raise StackError(f"{self.name} ended as it was starting.", self.output())
+
+
+def start_together(*servers: Server) -> None:
+    """Start all that are down, or none. No node of a cluster answers before most are up."""
+    starting = down = [server for server in servers if not server.running]
+    try:
+        for server in down:
+            server._launch()
         deadline = time.monotonic() + START_SECONDS
-        while not self.answers():
-            if not self.running:
-                raise StackError(f"{self.name} ended as it was starting.", self.output())
+        while starting := [server for server in starting if not server._has_started()]:
             if time.monotonic() > deadline:
-                raise StackError(f"{self.name} did not answer in {START_SECONDS} s.", self.output())
+                late = starting[0]
+                raise StackError(f"{late.name} did not answer in {START_SECONDS} s.", late.output())
             time.sleep(0.1)
+    except BaseException:
+        for server in down:
+            server.kill()
+        raise

@@ -5,12 +5,13 @@ import signal
 import socket
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import psutil
 import pytest
 
-from infra.stack import Minio, StackError
+from infra.stack import Kafka, Minio, Stack, StackError, free_port
 from pagecover.config import Config
 
 ROOT = Path(__file__).parents[3]
@@ -78,6 +79,32 @@ def test_a_taken_port_is_named(tmp_path):
         port = taken.getsockname()[1]
         with pytest.raises(StackError, match=f"port {port} is in use"):
             Minio(tmp_path, port).start()
+
+
+def test_a_stack_that_loses_the_race_for_a_port_moves(monkeypatch):
+    prepare, lost = Kafka.command, []
+
+    def prepare_while_a_rival_listens(kafka):
+        if not lost:
+            lost.append(kafka.port)
+            rivals.enter_context(socket.create_server(("127.0.0.1", kafka.port)))
+        return prepare(kafka)
+
+    monkeypatch.setattr(Kafka, "command", prepare_while_a_rival_listens)
+    with ExitStack() as rivals, Stack() as stack:
+        assert all(server.running for server in stack.servers)
+        assert stack.config()["kafka"]["brokers"] != [f"127.0.0.1:{lost[0]}"]
+
+
+def test_two_processes_never_both_get_a_preferred_port():
+    def choice_of_another(port):
+        code = f"from infra.stack import free_port; print(free_port({port}))"
+        return int(subprocess.check_output([sys.executable, "-c", code], cwd=ROOT))
+
+    port = choice_of_another(None)
+    assert choice_of_another(port) == port
+    assert free_port(port) == port
+    assert choice_of_another(port) != port
 
 
 def test_a_server_that_cannot_start_says_why(tmp_path):
