@@ -2,10 +2,8 @@
 
 import asyncio
 import json
-import random
 import signal
 import time
-from dataclasses import dataclass
 from functools import partial
 
 import psutil
@@ -14,35 +12,11 @@ from aiokafka.admin import NewPartitions
 from minio import MinioAdmin
 from minio.credentials import StaticProvider
 
-from infra.stack import Stack
+from infra.stack import start_together
 from pagecover import kafka
-from tests.chaos.crawl import Crawl
+from tests.chaos.brokers import in_sync
 from tests.support import rigged
-from tests.support.topics import Topics
-from tests.support.workers import Worker, until
-
-SESSION_SECONDS = 5
-
-
-@dataclass
-class Scene:
-    stack: Stack
-    topics: Topics
-    crawl: Crawl
-    # The last is a spare, which runs only while scaling.
-    workers: list[Worker]
-    chance: random.Random
-
-    def victim(self):
-        return self.chance.choice(self.workers[:2])
-
-    async def flowing(self):
-        """Wait until outcomes come again, and check that no worker has died by itself."""
-        for worker in self.workers:
-            if worker.running or worker is not self.workers[-1]:
-                await worker.ready(120)
-        count = len(self.topics.outcomes)
-        await until(lambda: len(self.topics.outcomes) > count + 100, 120, "pages to flow")
+from tests.support.workers import until
 
 
 async def kill_after(step, lose_disk, scene):
@@ -89,18 +63,23 @@ async def terminate(scene):
 
 async def outage(server, seconds, scene, *, sigterm=False):
     """Workers wait it out and stay healthy. One that is told to stop does so in good time."""
-    server, end = getattr(scene.stack, server), time.monotonic() + seconds
+    servers = scene.stack.brokers if server == "kafka" else [scene.stack.minio]
+    end = time.monotonic() + seconds
     staying, leaving = scene.chance.sample(scene.workers[:2], 2)
-    server.kill()
+    for each in servers:
+        each.kill()
     if sigterm:
         await asyncio.sleep(2)
         leaving.process.terminate()
         assert await leaving.exited(40) == 0
     await asyncio.sleep(end - time.monotonic())
     assert (await staying.get("/healthz"))[0] == 200
-    await asyncio.to_thread(server.start)
+    await asyncio.to_thread(start_together, *servers)
     if sigterm:
         leaving.start()
+    if server == "kafka":
+        await scene.recovers()
+        await in_sync(scene.topics)
 
 
 async def store_slow(seconds, scene):
@@ -173,42 +152,3 @@ async def transactions(scene):
                 if not commit:
                     scene.crawl.hidden.add(event["metadata"]["case"])
             await (producer.commit_transaction() if commit else producer.abort_transaction())
-
-
-def named(fault, *args, **options):
-    words = [fault.__name__, *map(str, args), *options]
-    return " ".join(words), partial(fault, *args, **options)
-
-
-def kill(step, lose_disk):
-    name = f"kill -9 once {step}, {'losing' if lose_disk else 'keeping'} the disk"
-    return name, partial(kill_after, step, lose_disk)
-
-
-SHORT = [
-    *(kill(step, lose_disk=number % 2 == 1) for number, step in enumerate(rigged.STEPS)),
-    named(transactions),
-    named(freeze_after, "queued"),
-    named(add_partitions, 3),
-    named(store_full, 3),
-    named(outage, "kafka", 6, sigterm=True),
-    named(scale),
-]
-FULL = [
-    *(kill(step, lose_disk) for step in rigged.STEPS for lose_disk in (False, True) * 2),
-    *(named(freeze_after, step) for step in ("stored", "sent", "queued", "queued", "forwarded")),
-    *(named(fault) for fault in (kill_all, kill_while_recovering, terminate) * 3),
-    *(named(fault) for fault in (scale, transactions) * 2),
-    named(add_partitions, 3),
-    named(add_partitions, 5),
-    named(outage, "kafka", 90),
-    named(outage, "kafka", 3),
-    named(outage, "kafka", 15, sigterm=True),
-    named(outage, "minio", 45),
-    named(outage, "minio", 3),
-    named(outage, "minio", 15, sigterm=True),
-    named(store_slow, 40),
-    named(store_full, 15),
-    named(store_refusing, 15),
-    named(store_refusing, 3),
-]

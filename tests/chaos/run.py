@@ -17,8 +17,9 @@ from pagecover.retrying import attempts
 from pagecover.storage.s3 import connect
 from tests.chaos import audit
 from tests.chaos.crawl import Crawl
-from tests.chaos.faults import SESSION_SECONDS, Scene
+from tests.chaos.scene import SESSION_SECONDS, Scene
 from tests.support import rigged, site
+from tests.support.proxy import Proxy
 from tests.support.topics import Topics
 from tests.support.workers import Worker, merged, until
 
@@ -32,27 +33,33 @@ SETTINGS = {
 }
 
 
-async def run(directory, faults, events, rate, seed):
+async def run(directory, plan, events, rate, seed):
     """Returns the audit's findings, and the figures of the run."""
     chance, started = random.Random(seed), time.monotonic()
     async with AsyncExitStack() as opened:
         properties = {"log.cleaner.backoff.ms": 500}
-        stack = opened.enter_context(Stack(directory=directory, kafka_properties=properties))
+        stack = Stack(
+            directory=directory, kafka_properties=properties, brokers=plan.brokers, proxied=True
+        )
+        opened.enter_context(stack)
+        proxies = [await opened.enter_async_context(Proxy.before(node)) for node in stack.brokers]
         config = merged(stack.config(), site.DAILY, SETTINGS)
         topics = await opened.enter_async_context(Topics(config))
         origin = await opened.enter_async_context(site.serve(8, (0, 0, 0.02, 0.1, 0.5)))
         crawl = Crawl(topics, origin, seed)
+        if plan.proxied:
+            config = merged(config, {"kafka": {"brokers": [proxy.address for proxy in proxies]}})
         workers = [Worker(config, directory / f"worker-{n}", rigged.command()) for n in range(3)]
         for worker in workers:
             opened.callback(worker.kill)
-        scene = Scene(stack, topics, crawl, workers, chance)
+        scene = Scene(stack, proxies, topics, crawl, workers, chance)
 
         await compact(topics, crawl)
         for worker in workers[:2]:
             worker.start()
         crawling = asyncio.create_task(crawl.run(rate))
         opened.callback(crawling.cancel)
-        for name, fault in chance.sample(faults, len(faults)):
+        for name, fault in chance.sample(plan.faults, len(plan.faults)):
             await scene.flowing()
             progress = f"{len(crawl.visits):7} events {len(topics.outcomes):7} outcomes"
             print(f"{time.monotonic() - started:5.0f} s {progress}  {name}", flush=True)
@@ -79,7 +86,9 @@ async def run(directory, faults, events, rate, seed):
     repeats = audit.repeats(outcomes)
     return findings, {
         "events": len(crawl.visits) + len(crawl.garbage),
-        "faults": len(faults),
+        "faults": len(plan.faults),
+        "connections reset": scene.connections_reset,
+        "seconds to recover from a broker's fault, at most": round(scene.slowest_recovery),
         "documents": sum("change" in outcome for outcome in outcomes) - repeats["documents"],
         "objects": len(objects),
         "repeated documents": repeats["documents"],

@@ -5,7 +5,7 @@ import json
 from contextlib import AsyncExitStack
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
-from aiokafka.errors import GroupCoordinatorNotAvailableError, KafkaTimeoutError
+from aiokafka.errors import KafkaError, KafkaTimeoutError
 
 from pagecover import kafka
 from pagecover.config import Config
@@ -63,8 +63,10 @@ class Topics:
         """The workers' offsets, by partition."""
         try:
             offsets = await self.admin.list_consumer_group_offsets(self.config.kafka.app_id)
-        except GroupCoordinatorNotAvailableError:  # a new broker has had no group yet
-            return {}
+        except KafkaError as error:
+            if error.retriable:  # the group has no coordinator yet, or is changing it
+                return {}
+            raise
         topic = topic or self.names.pages
         return {tp.partition: at.offset for tp, at in offsets.items() if tp.topic == topic}
 

@@ -1,5 +1,6 @@
 """Kafka for plain aiokafka clients: how to connect, and the topics. Nothing here imports Faust."""
 
+from pagecover.kafka import transport
 from pagecover.kafka.clients import connected, connection, consumer_options, producer_options
 from pagecover.kafka.topics import changelog_topic, forward_topic, provision, state_partition
 
@@ -13,3 +14,5 @@ __all__ = [
     "provision",
     "state_partition",
 ]
+
+transport.install()

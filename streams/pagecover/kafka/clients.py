@@ -9,7 +9,6 @@ from typing import Any
 from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.conn import create_conn
 from aiokafka.errors import (
-    KafkaConnectionError,
     KafkaError,
     SaslAuthenticationFailed,
     UnsupportedSaslMechanismError,
@@ -22,6 +21,7 @@ from pagecover.config.kafka import KafkaSettings, Tls
 from pagecover.config.limits import MIB
 from pagecover.errors import ConfigError, Unavailable
 from pagecover.kafka.oauth import NoToken, TokenProvider
+from pagecover.kafka.transport import Admin
 
 BATCH_BYTES = 256 * 1024
 CONNECT_SECONDS = 10
@@ -61,22 +61,11 @@ def record_bytes(config: Config) -> int:
     return config.limits.event_bytes + MIB // 4
 
 
-class _Admin(AIOKafkaAdminClient):  # type: ignore[misc]
-    async def _send_request(self, request: Any, node_id: int | None = None) -> Any:
-        """A broker ends an expired login by hanging up at the next request, which is no outage."""
-        if node_id is None:
-            node_id = self._client.get_random_node()
-        try:
-            return await super()._send_request(request, node_id)
-        except KafkaConnectionError:
-            return await super()._send_request(request, node_id)
-
-
 @asynccontextmanager
 async def connected(kafka: KafkaSettings) -> AsyncIterator[AIOKafkaAdminClient]:
     """An admin client, or `Unavailable` with the cause. Enter it before starting other clients."""
     await reach(kafka)
-    admin = _Admin(**connection(kafka), request_timeout_ms=30_000)
+    admin = Admin(**connection(kafka), request_timeout_ms=30_000)
     try:
         try:
             await admin.start()
