@@ -1,8 +1,13 @@
 """The failures that pagecover expects, told apart by type. Any other exception is a bug."""
 
+from pagecover.redaction import redact
+
 
 class PagecoverError(Exception):
     """Its message is one line, names the cause, and holds no secret."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(redact(message))
 
 
 class ConfigError(PagecoverError):

@@ -5,6 +5,9 @@ import sys
 
 import structlog
 
+from pagecover import urls
+from pagecover.redaction import redact
+
 
 def setup(json: bool, level: int = logging.INFO) -> None:
     """Write to standard error, with what `structlog.contextvars` has bound."""
@@ -36,9 +39,22 @@ def setup(json: bool, level: int = logging.INFO) -> None:
                 structlog.stdlib.ProcessorFormatter.remove_processors_meta,
                 # A plain traceback: the pretty one shows local variables, which hold secrets.
                 structlog.processors.format_exc_info,
+                _redacted,
                 renderer,
             ],
         )
     )
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.getLogger("pagecover").setLevel(level)
+
+
+def _redacted(_: object, __: str, entry: structlog.typing.EventDict) -> structlog.typing.EventDict:
+    return {key: _redacted_value(key, value) for key, value in entry.items()}
+
+
+def _redacted_value(key: str, value: object) -> object:
+    if isinstance(value, str):
+        # A whole URL may hold spaces, which in other text would end it.
+        return urls.shown(value) if key.endswith("url") else redact(value)
+    text = repr(value)
+    return value if redact(text) == text else redact(text)

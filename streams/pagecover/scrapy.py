@@ -26,6 +26,7 @@ from pagecover.errors import BadEvent, ConfigError, PagecoverError, Unavailable
 from pagecover.events.page import USED_HEADERS
 from pagecover.record import Validators
 from pagecover.recrawl.advice import Question
+from pagecover.urls import shown
 
 # It sees a response once retries, redirects and decompression are done with it.
 _PLACE = 540
@@ -90,7 +91,7 @@ class Middleware:
             try:
                 await self._producer.send(_event(request, response))
             except BadEvent as error:
-                log.error("pagecover cannot publish %s: %s", response.url, error)
+                log.error("pagecover cannot publish %s: %s", shown(response.url), error)
                 self._count("refused")
             except Unavailable as error:
                 raise _stop(error) from None

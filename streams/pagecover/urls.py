@@ -1,11 +1,17 @@
 """Web addresses, read as a browser reads them."""
 
+import base64
 import hashlib
+import re
+from urllib.parse import unquote_to_bytes
 
 import ada_url
 
+from pagecover.redaction import redact
+
 REDIRECT_STATUSES = frozenset({301, 302, 303, 307, 308})
 _WEB = ("http://", "https://")
+_USERINFO = re.compile(r"^([^/]*//)?[^/?#]*@")
 
 
 def absolute(address: str, base: str | None = None) -> str | None:
@@ -23,6 +29,29 @@ def host(url: str) -> str:
         return ada_url.URL(url).hostname.strip("[]")
     except ValueError:
         return ""
+
+
+def without_credentials(url: str) -> str:
+    """A link that is resolved against a URL inherits its `user:password@`, so remove that first."""
+    return _USERINFO.sub(r"\1", absolute(url) or url) if "@" in url else url
+
+
+def authorization(url: str, page_url: str) -> str | None:
+    """A page's `user:password@` as a header, for a URL of the page's origin that has none."""
+    if "@" not in page_url or not absolute(url):
+        return None
+    target, page = ada_url.URL(url), ada_url.URL(page_url)
+    if target.origin != page.origin or target.username or target.password:
+        return None
+    pair = unquote_to_bytes(f"{page.username}:{page.password}")
+    return f"Basic {base64.b64encode(pair).decode()}" if pair != b":" else None
+
+
+def shown(url: str) -> str:
+    """An address as logs and errors name it: short, and without its credentials or query."""
+    text = without_credentials(absolute(url) or url).replace(" ", "%20")
+    # Text that is no URL may lack the scheme that `redact` looks for.
+    return (redact(text) if "://" in text else redact(f"://{text}")[3:])[:200]
 
 
 def identity(url: str) -> str:

@@ -6,12 +6,13 @@ from typing import Any
 
 from pagecover import times
 from pagecover.inputs.item import Item
+from pagecover.redaction import redact
 
 FIELD = "dead_letter"  # an event may have fields of its own, so this one does no harm
 
 
 def letter(item: Item, error: str) -> bytes:
-    note = {"error": error, "source": item.source}
+    note = {"error": redact(error), "source": redact(item.source)}
     # What could not be read must not pass for a good event when it is read again.
     event = None if item.error else _as_object(item.value)
     if event is None:

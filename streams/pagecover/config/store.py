@@ -2,9 +2,10 @@
 
 from typing import Annotated, Self
 
-from pydantic import Field, SecretStr, model_validator
+from pydantic import AfterValidator, Field, SecretStr, model_validator
 
 from pagecover.config.section import Section
+from pagecover.redaction import without_userinfo
 
 # Older buckets, and those of other servers, may have capitals and underscores.
 _AnyBucket = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{1,61}[A-Za-z0-9]$")]
@@ -21,8 +22,9 @@ class StoreSettings(Section):
     """Goes with `accessKey`."""
     region: str | None = None
     """By default, `AWS_REGION` or what the store says."""
-    public_url: str | None = None
-    """What readers put before an object's key. By default, the bucket's own address."""
+    public_url: Annotated[str, AfterValidator(without_userinfo)] | None = None
+    """What readers put before an object's key. By default, the bucket's own address.
+    A `user:password@` is dropped, since every document would carry it."""
     public_read: bool = False
     """Let anyone read our pictures, by adding a statement to the bucket's policy."""
     body_buckets: tuple[_AnyBucket, ...] = ()

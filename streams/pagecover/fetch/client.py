@@ -149,15 +149,17 @@ class Fetcher:
         permit: Permit | None,
         transfer: Transfer,
     ) -> Response:
-        url, base, repeats = address, None, 0
+        url, base, referring, repeats = address, None, page_url, 0
         for _ in range(self._settings.max_redirects + 1):
             if not (target := urls.absolute(url, base)):
                 raise FetchError("bad-url", "not an http(s) URL")
             sent = dict(headers or {})
             if conditions and conditions.url == target:
                 sent |= conditions.headers
-            if page_url and (page_url := referer(page_url, target)):
-                sent["Referer"] = page_url
+            if referring and (referring := referer(referring, target)):
+                sent["Referer"] = referring
+            if page_url and (login := urls.authorization(target, page_url)):
+                sent["Authorization"] = login
             while True:
                 async with permit(target) if permit else contextlib.nullcontext():
                     response, pause = await self._hop(target, sent, transfer)

@@ -1,11 +1,7 @@
 """Why a download gave nothing."""
 
-import re
-
-from pagecover import urls
 from pagecover.failure import Kind
-
-_CREDENTIALS = re.compile(r"^([^/]*//)?[^/?#]*@")
+from pagecover.urls import shown as shown
 
 
 class FetchError(Exception):
@@ -20,8 +16,3 @@ class FetchError(Exception):
     @property
     def temporary(self) -> bool:
         return self.kind in ("temporary", "waiting")
-
-
-def shown(url: str) -> str:
-    """An address as logs and errors name it: short, and without its user and password."""
-    return _CREDENTIALS.sub(r"\1", urls.absolute(url) or url)[:200]

@@ -79,7 +79,7 @@ class ImageLoader:
         """The picture's `alt`, `source` and `score` are the page's to fill in."""
         if url.startswith("data:"):
             return await self._make(url, request)
-        cached = _usable(self._images.get(url), request)
+        cached = _usable(self._images.get(_key(url, request.page_url)), request)
         if isinstance(cached, StoredImage):
             cached = await self._storages.existing(cached)
         if cached:
@@ -93,7 +93,7 @@ class ImageLoader:
         """The size that the header gives. Nothing is decoded."""
         if url.startswith("data:"):
             return await self._measure(url, request)
-        cached = _usable(self._sizes.get(url), request)
+        cached = _usable(self._sizes.get(_key(url, request.page_url)), request)
         return cached or await self._shared(self._sizes, url, request, self._measure)
 
     async def _shared(
@@ -108,7 +108,9 @@ class ImageLoader:
             transfer = self._fetcher.transfer(url)
             return not (transfer and transfer.queued)
 
-        result = await cache.load(url, partial(work, url, request), has_begun)
+        result = await cache.load(
+            _key(url, request.page_url), partial(work, url, request), has_begun
+        )
         return await work(url, request) if _is_another_sites(result, request) else result
 
     async def _measure(self, url: str, request: ImageRequest) -> Dimensions | Failure:
@@ -118,7 +120,7 @@ class ImageLoader:
         except FetchError as error:
             return _failure(error, url, request)
         if not url.startswith("data:") and len(got.data or b"") < _MEASURED_BYTES // 4:
-            self._measured[url] = got
+            self._measured[_key(url, request.page_url)] = got
         metrics.FETCHES.labels("ok").inc()
         return size
 
@@ -167,7 +169,7 @@ class ImageLoader:
     async def _open(
         self, url: str, page_url: str, known: StoredImage | None = None
     ) -> AsyncIterator[Download]:
-        if measured := self._measured.pop(url, None):
+        if measured := self._measured.pop(_key(url, page_url), None):
             yield measured
             return
         started = time.monotonic()
@@ -196,6 +198,12 @@ class ImageLoader:
     def _is_large_enough(self, known: StoredImage) -> bool:
         width, height = self._spec.min_size
         return known.image.width >= width and known.image.height >= height
+
+
+def _key(url: str, page_url: str) -> str:
+    """What one page's password has fetched is not for pages that lack it."""
+    login = urls.authorization(url, page_url)
+    return f"{login} {url}" if login else url
 
 
 def _seconds(result: object) -> float:

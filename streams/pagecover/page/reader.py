@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from selectolax.lexbor import LexborHTMLParser
 
+from pagecover import urls
 from pagecover.page.candidates.markup import AMP_ELEMENTS, ELEMENTS
 from pagecover.page.candidates.ranking import rank
 from pagecover.page.candidates.unranked import in_document_order
@@ -23,6 +24,7 @@ _MOST_EXPLAINED = 200
 
 def read_page(body: bytes, content_type: str | None, url: str, options: ReadOptions) -> Reading:
     """Without a content type, `body` is UTF-8. Relative links are resolved against `url`."""
+    url = urls.without_credentials(url)
     tree, overflow = parse(body, content_type, url)
     page, layout, fields = understand(tree, url)
     rejected = []

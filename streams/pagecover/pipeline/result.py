@@ -39,7 +39,7 @@ def document(record: Record) -> Document:
         fetched_at=times.rfc3339(visit.fetched_ms),
         next_due_at=_time(record.next_due_ms),
         metadata=visit.metadata | stored.fields if stored else visit.metadata,
-        final_url=visit.final_url,
+        final_url=_without_credentials(visit.final_url),
         revision=record.revision,
         content_type=visit.content_type,
         change=record.change,
@@ -59,7 +59,7 @@ def skip(event: PageEvent, hold: Hold, next_due_ms: int | None) -> Skip:
         fetched_at=times.rfc3339(event.fetched_ms),
         next_due_at=_time(next_due_ms),
         metadata=event.metadata,
-        final_url=hold.moved_to or event.redirected_to,
+        final_url=_without_credentials(hold.moved_to or event.redirected_to),
         reason=hold.reason,
         rule=hold.rule,
     )
@@ -69,6 +69,11 @@ def _without_data(image: Image) -> Image:
     url = image.url.partition(",")[0][:100] + "," if image.url.startswith("data:") else image.url
     runners_up = tuple(other for other in image.runners_up if not other.url.startswith("data:"))
     return image.model_copy(update={"url": url, "runners_up": runners_up})
+
+
+def _without_credentials(final_url: str | None) -> str | None:
+    """A relative redirect inherits them from the page's URL."""
+    return final_url and urls.without_credentials(final_url)
 
 
 def _time(ms: int | None) -> str | None:

@@ -105,7 +105,7 @@ async def test_a_redirect_in_another_charset_keeps_its_bytes(client, origin):
 @pytest.mark.parametrize(
     ("url", "expected"),
     [
-        ("https://ann:p@ss@example.com/a?to=b@c", "https://example.com/a?to=b@c"),
+        ("https://ann:p@ss@example.com/a?to=b@c", "https://example.com/a?***"),
         ("http:ann:pass@example.com", "http://example.com/"),
         ("ftp://ann:pass@example.com", "ftp://example.com"),
         ("ann:pass@example.com/a", "example.com/a"),

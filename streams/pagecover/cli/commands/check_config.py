@@ -1,11 +1,13 @@
 """`pagecover check-config`."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from pagecover.cli.options import ConfigFiles
+from pagecover.redaction import redact_setting
 
 
 def check_config(
@@ -22,4 +24,16 @@ def check_config(
     from pagecover.config.load import load_config
 
     settings = load_config([*(config or ()), *(files or ())])
-    typer.echo(settings.model_dump_json(by_alias=True, indent=2))
+    shown = _redacted(settings.model_dump(mode="json", by_alias=True))
+    typer.echo(json.dumps(shown, indent=2, ensure_ascii=False))
+
+
+def _redacted(value: object) -> object:
+    match value:
+        case dict():
+            return {key: _redacted(item) for key, item in value.items()}
+        case list():
+            return [_redacted(item) for item in value]
+        case str():
+            return redact_setting(value)
+    return value

@@ -4,6 +4,8 @@ import logging
 import re
 import sys
 
+from pagecover.redaction import redact
+
 # Controls, which start escape sequences, and the marks that reorder or break a line.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _LONGEST = 300
@@ -23,7 +25,7 @@ def printable_json(line: bytes) -> bytes:
 
 
 def say(line: str) -> None:
-    print(printable(line), file=sys.stderr)
+    print(printable(redact(line)), file=sys.stderr)
 
 
 class _Lines(logging.Handler):
