@@ -1,6 +1,10 @@
 """The `pagecover` command: its subcommands, and the exit codes of their failures."""
 
+import contextlib
+import errno
+import os
 import sys
+import traceback
 from typing import Annotated
 
 import typer
@@ -15,6 +19,10 @@ from pagecover.cli.commands.replay import replay
 from pagecover.cli.commands.tail import tail
 from pagecover.cli.commands.worker import worker
 from pagecover.errors import ConfigError, PagecoverError
+from pagecover.redaction import redact
+
+# RocksDB and SQLite give no error number, only these words.
+_DISK_FULL = (*map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)), "disk is full")
 
 app = typer.Typer(
     help="Find, scale and store the picture that best stands for each crawled page.",
@@ -49,7 +57,23 @@ def _common(
 def main() -> None:
     """Exit 2 for a bad call or setting, and 3 when a service or the disk fails us."""
     try:
-        app(prog_name="pagecover")
-    except PagecoverError as error:
-        typer.echo(f"pagecover: {error}", err=True)
-        sys.exit(2 if isinstance(error, ConfigError) else 3)
+        try:
+            app(prog_name="pagecover")
+        finally:
+            if sys.stdout:
+                sys.stdout.flush()
+    except Exception as error:
+        code, message = _verdict(error)
+        with contextlib.suppress(OSError):  # it may be on the full disk too
+            typer.echo(redact(message), err=True)
+        # Python would try once more to write what standard output has refused, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        sys.exit(code)
+
+
+def _verdict(error: Exception) -> tuple[int, str]:
+    if isinstance(error, OSError) or any(words in str(error) for words in _DISK_FULL):
+        return 3, f"pagecover: {error}"
+    if isinstance(error, PagecoverError):
+        return 2 if isinstance(error, ConfigError) else 3, f"pagecover: {error}"
+    return 1, "".join(traceback.format_exception(error)).rstrip()

@@ -30,4 +30,5 @@ class Limits(Section):
     bytes_in_flight: int = Field(16 * MIB, ge=1)
     """Bytes of pages that wait to be read."""
     processes: int | None = Field(None, ge=1)
-    """Processes that read pages and scale pictures. By default, one for each core allowed."""
+    """Processes that read pages and scale pictures. By default, one for each core allowed.
+    There are fewer if memory is short."""

@@ -25,7 +25,9 @@ T = TypeVar("T")
 class _Background:
     def __init__(self) -> None:
         # Not epoll, which a fork shares: on its way out, the child would unhook our sockets.
-        self._loop = asyncio.SelectorEventLoop(selectors.PollSelector())
+        # Some builds for macOS have no poll.
+        selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
+        self._loop = asyncio.SelectorEventLoop(selector())
         self._sandbox = Sandbox()
         self._hosts: dict[tuple[int, float], Hosts] = {}  # so that calls share each host's limits
         threading.Thread(target=self._loop.run_forever, name="pagecover", daemon=True).start()

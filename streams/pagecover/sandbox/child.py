@@ -8,21 +8,17 @@ import pkgutil
 import resource
 import signal
 import socket
-import struct
 import sys
 import traceback
 from pathlib import Path
 from typing import Any
 
-LENGTH = struct.Struct("!Q")
+from pagecover.sandbox.frames import LENGTH, frame
+
 # A large job can leave a heap that never shrinks, so a process that stays past this is replaced.
 _RETIRE_BYTES = 160 * 2**20
 _STATM = Path("/proc/self/statm")
-
-
-def frame(message: object) -> tuple[bytes, bytes]:
-    payload = pickle.dumps(message, protocol=5)
-    return LENGTH.pack(len(payload)), payload
+_OOM_SCORE = Path("/proc/self/oom_score_adj")
 
 
 @functools.cache
@@ -36,8 +32,7 @@ def _call(request: bytes) -> tuple[str, Any]:
     name, args, cpu_seconds, memory_bytes = pickle.loads(request)
     function = _resolve(name)
     ceiling = resource.getrlimit(resource.RLIMIT_DATA)[1]
-    with contextlib.suppress(ValueError):  # the ceiling is lower still
-        resource.setrlimit(resource.RLIMIT_DATA, (memory_bytes, ceiling))
+    _limit_data(memory_bytes, ceiling)
     # Processor time, not the clock, so that a busy machine does not change the answer.
     signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
     try:
@@ -48,19 +43,28 @@ def _call(request: bytes) -> tuple[str, Any]:
         return "error", traceback.format_exc()
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
-        resource.setrlimit(resource.RLIMIT_DATA, (ceiling, ceiling))
+        _limit_data(ceiling, ceiling)
+
+
+def _limit_data(soft: int, hard: int) -> None:
+    # The hard limit may be lower still. And macOS refuses any that is below the address space
+    # in use, which there is always many gigabytes.
+    with contextlib.suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
 
 
 def _resident_bytes() -> int:
     try:
         return int(_STATM.read_bytes().split()[1]) * resource.getpagesize()
-    except OSError:  # not Linux
-        return 0
+    except OSError:  # macOS tells only the peak, and in bytes
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
 def serve(channel: socket.socket) -> None:
     """Answer calls until the parent closes the channel, or dies."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with contextlib.suppress(OSError):  # not Linux
+        _OOM_SCORE.write_text("1000")  # if memory runs out all the same, spare the parent
     # A supervisor signals every process at once, and the parent needs this one while it drains.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     while header := channel.recv(LENGTH.size, socket.MSG_WAITALL):

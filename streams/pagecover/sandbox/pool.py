@@ -6,17 +6,18 @@ main module again, which a library must not do.
 
 import asyncio
 import contextlib
-import math
 import os
 import pickle
 import signal
 import socket
 import subprocess
 import sys
-from pathlib import Path
+from collections.abc import AsyncIterator
 from typing import Any, Self
 
-from pagecover.sandbox.child import LENGTH, frame
+from pagecover.process import require_posix
+from pagecover.sandbox.capacity import Capacity
+from pagecover.sandbox.frames import LENGTH, frame
 
 _ENVIRONMENT = {
     "VIPS_CONCURRENCY": "1",
@@ -36,15 +37,6 @@ class Overrun(Exception):
 
 class CallFailed(Exception):
     """The function raised. The message is its traceback."""
-
-
-def allowed_cores() -> int:
-    """The cores that this process may use, within its container's quota."""
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    with contextlib.suppress(OSError, ValueError):  # no cgroup, or a quota of "max"
-        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
-        cores = min(cores, math.ceil(quota / period))
-    return cores
 
 
 class _Process:
@@ -89,11 +81,17 @@ def _import_path() -> str:
 
 
 class Sandbox:
-    """Processes start when they are first needed, and end with this one."""
+    """Processes start when they are first needed, and end with this one.
+
+    Each gets an equal share of the memory. A call that fails within a share smaller than it asked
+    for runs again alone, so that its answer does not depend on what else is running.
+    """
 
     def __init__(self, processes: int | None = None) -> None:
-        # Two even on one core, so that one slow page does not stop the rest.
-        self._slots = asyncio.Semaphore(processes or max(2, allowed_cores()))
+        require_posix()
+        self._processes, self._memory_bytes = Capacity.of(processes)
+        self._queue = asyncio.Lock()
+        self._slots = asyncio.Semaphore(self._processes)
         self._idle: list[_Process] = []
 
     @property
@@ -107,21 +105,39 @@ class Sandbox:
 
     async def run(self, function: str, *args: object, cpu_seconds: float, memory_bytes: int) -> Any:
         """`function` is named as `module:name`, so that only the sandbox has to import it."""
-        request = (function, args, cpu_seconds, memory_bytes)
-        async with self._slots:
-            # A process that was killed from outside says nothing about the input: ask another.
-            reply = await self._call(request, cpu_seconds)
-            if reply is None:
-                self.close()
-                reply = await self._call(request, cpu_seconds)
-        match reply:
-            case "value", value:
+        most = min(memory_bytes, self._memory_bytes)
+        share = min(most, self._memory_bytes // self._processes)
+        async with self._reserved(1):
+            kind, value = await self._call((function, args, cpu_seconds, share), cpu_seconds)
+        # A process that was killed from outside says nothing about the input. And a library that
+        # is short of memory may raise anything, or crash.
+        if kind == "killed" or (kind not in ("value", "time") and share < most):
+            async with self._reserved(self._processes):
+                self.close()  # idle processes hold memory too
+                kind, value = await self._call((function, args, cpu_seconds, most), cpu_seconds)
+        match kind:
+            case "value":
                 return value
-            case "error", trace:
-                raise CallFailed(trace)
+            case "error":
+                raise CallFailed(value)
+            case "time":
+                raise Overrun(f"over {cpu_seconds:g} s of processor time")
+            case "crash":
+                raise Overrun(f"a crash ({signal.strsignal(value)})")
+            case "exit":
+                raise RuntimeError(f"a sandbox process exited with status {value}")
         raise Overrun("too much memory")
 
-    async def _call(self, request: object, cpu_seconds: float) -> tuple[str, Any] | None:
+    @contextlib.asynccontextmanager
+    async def _reserved(self, slots: int) -> AsyncIterator[None]:
+        async with contextlib.AsyncExitStack() as held:
+            async with self._queue:  # or two calls that each want every slot would deadlock
+                for _ in range(slots):
+                    await held.enter_async_context(self._slots)
+            yield
+
+    async def _call(self, request: object, cpu_seconds: float) -> tuple[str, Any]:
+        """How the call ended, and its value or the detail of its failure."""
         process = self._idle.pop() if self._idle else await _Process.start()
         try:
             async with asyncio.timeout(cpu_seconds * _STUCK_FACTOR + 30):
@@ -129,12 +145,10 @@ class Sandbox:
         except (asyncio.IncompleteReadError, OSError):
             status = process.end()
             if status == -signal.SIGKILL:
-                return None
+                return "killed", None
             if status == -signal.SIGPROF:
-                raise Overrun(f"over {cpu_seconds:g} s of processor time") from None
-            if status < 0:
-                raise Overrun(f"a crash ({signal.strsignal(-status)})") from None
-            raise RuntimeError(f"a sandbox process exited with status {status}") from None
+                return "time", None
+            return ("crash", -status) if status < 0 else ("exit", status)
         except BaseException:
             process.end()
             raise

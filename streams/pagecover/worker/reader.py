@@ -23,6 +23,8 @@ class Readers:
     async def open(cls, settings: KafkaSettings) -> AsyncIterator[Self]:
         options = kafka.consumer_options(settings) | {"fetch_max_wait_ms": 10}
         async with AIOKafkaConsumer(**options) as first, AIOKafkaConsumer(**options) as second:
+            # Stopped before its tasks have begun, aiokafka hides any error behind CancelledError.
+            await asyncio.sleep(0)
             yield cls(first, second)
 
     async def reread(self, record: InputRecord) -> bytes | None:

@@ -17,6 +17,7 @@ _GLIMPSE = RenditionSpec((64, 64), "png", resampling="MEDIUM")
 _PLACEHOLDER = RenditionSpec((32, 32), "png")
 _BLANK_RANGE = 8  # of 255; JPEG noise on a flat colour stays under it
 _BLANK_SAMPLES = (50, 50_000)
+_WORST_BYTES, _WORST_BYTES_PER_PIXEL = 32 * 2**20, 32  # that any decoder asks for
 _SIGNATURE = re.compile(
     rb"\xff\xd8|\x89PNG|GIF8|RIFF....WEBP|....ftyp(avi|mi|ms)|BM|\0\0\1\0", re.DOTALL
 )
@@ -52,6 +53,8 @@ def render(data: bytes, spec: RenderSpec, *, strict: bool = False) -> Rendered |
         if data.startswith(_JPEG_START) and not data.endswith(_JPEG_END):
             # Some encoders leave out the end marker. If more is missing, the decoder warns.
             return render(data + _JPEG_END, spec, strict=True)
+        # Decoders report a lack of memory as damage. This raises MemoryError if it may be that.
+        bytes(_WORST_BYTES + _WORST_BYTES_PER_PIXEL * source.size[0] * source.size[1])
         return Failure("broken", "cut short or damaged", "refusal")  # as while it is uploaded
     if not spec.placeholder:
         return Rendered(*source.size, copies)
