@@ -1,1 +1,1 @@
-"""Answers that stand in for a page. Only `verdict` imports the HTML parser."""
+"""Answers that stand in for a page. Only `signs` and `verdict` import the HTML parser."""

@@ -1,6 +1,6 @@
 """What vendors and content management systems leave in the markup, whatever the language.
 
-The patterns are in lower case, and are compiled when the first short page needs them.
+Patterns are for markup in lower case. The other strings are CSS selectors.
 """
 
 # Found only on the vendor's own page, never on a page that it lets through.

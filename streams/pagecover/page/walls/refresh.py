@@ -7,6 +7,8 @@ from w3lib.encoding import html_to_unicode
 
 from pagecover.page.model import NotContent
 from pagecover.page.walls.addresses import wall_at
+from pagecover.page.walls.markers import CHALLENGE
+from pagecover.page.walls.patterns import occurs
 from pagecover.urls import absolute
 
 MAX_BYTES = 2**17  # of a page's start
@@ -40,8 +42,9 @@ def of_refresh(
     target = _target(text, url)
     if not target or target == absolute(url) or len(target) > _MAX_URL_CHARS:
         return None
-    if target == absolute(asked_url):
-        return NotContent("bot challenge")  # it has set a cookie, and sends the browser back
+    # A challenge sets a cookie or adds a token, and sends the browser back.
+    if target == absolute(asked_url) or occurs(CHALLENGE, start.lower()):
+        return NotContent("bot challenge")
     return wall_at(url, target) or NotContent("moved", target)
 
 

@@ -16,6 +16,7 @@ from pagecover.page.metadata import Metadata
 from pagecover.page.model import ReadOptions, TextFields
 from pagecover.page.text import clean, telling, words
 from pagecover.page.walls import addresses, markers, phrases
+from pagecover.page.walls.patterns import occurs, without
 
 _MAX_MARKUP = 2**19  # bytes
 _MAX_TEXT = 8000  # characters
@@ -52,7 +53,7 @@ class Signs:
 
     def marked(self, pattern: str) -> bool:
         """Whether the markup has it, other than as text that the page quotes."""
-        return bool(_compiled(pattern).search(self._markup)) and not self.mentions(pattern)
+        return occurs(pattern, self._markup) and not self.mentions(pattern)
 
     def has(self, selector: str) -> bool:
         return self._tree.css_first(selector) is not None
@@ -88,10 +89,10 @@ class Signs:
     # The words
 
     def mentions(self, pattern: str) -> bool:
-        return _found(pattern, self._text)
+        return occurs(pattern, self._text)
 
     def heading_mentions(self, pattern: str) -> bool:
-        return any(_found(pattern, heading) for heading in self._headings)
+        return any(occurs(pattern, heading) for heading in self._headings)
 
     def says(self, pattern: str) -> bool:
         return self.heading_mentions(pattern) or self.mentions(pattern)
@@ -99,10 +100,9 @@ class Signs:
     def is_headed(self, pattern: str) -> bool:
         """Whether its title or its heading says this, and little else."""
         for heading in self._headings:
-            if _found(pattern, heading):
-                rest = _compiled(pattern).sub(b" ", heading.encode())
-                rest = _compiled(phrases.FILLER).sub(b" ", rest)
-                if len(_letters(rest.decode())) <= len(_letters(heading)) / 6:
+            if occurs(pattern, heading):
+                rest = without(phrases.FILLER, without(pattern, heading))
+                if len(_letters(rest)) <= len(_letters(heading)) / 6:
                     return True
         return False
 
@@ -117,7 +117,7 @@ class Signs:
             node.text() or node.attrs.sget("value") for node in find(markers.BUTTON)[:_MAX_NODES]
         )
         return bool(find(markers.CONSENT_FORM)) or any(
-            _found(phrases.AGREE, _plain(label)) for label in labels
+            occurs(phrases.AGREE, _plain(label)) for label in labels
         )
 
     # What was expected
@@ -132,7 +132,7 @@ class Signs:
         return any(2 * len(wanted & words(title)) > len(wanted) for title in titles)
 
     def was_asked_for(self, pattern: str) -> bool:
-        return _found(pattern, _plain(unquote(self.asked_url.split("/", 3)[-1]).replace("-", " ")))
+        return occurs(pattern, _plain(unquote(self.asked_url.split("/", 3)[-1]).replace("-", " ")))
 
     def is_a_work(self) -> bool:
         """Whether it declares itself a story, a product or the like."""
@@ -180,7 +180,8 @@ class Signs:
 
     @cached_property
     def _text(self) -> str:
-        return _plain(self._tree.body.text(separator=" ")) if self._tree.body else ""
+        part = self._main if self._layout.main else self._tree.body
+        return _plain(part.text(separator=" ")) if part else ""
 
     @cached_property
     def _heading(self) -> str | None:
@@ -218,15 +219,3 @@ def _plain(text: str) -> str:
 
 def _letters(text: str) -> str:
     return _NOT_LETTERS.sub("", text.lower())
-
-
-def _found(pattern: str, text: str) -> bool:
-    return bool(_compiled(pattern).search(text.encode(errors="replace")))
-
-
-@cache
-def _compiled(pattern: str) -> Any:
-    # RE2 scans for many alternatives at once, and in linear time.
-    options = re2.Options()
-    options.longest_match = True
-    return re2.compile(pattern.encode(), options)
