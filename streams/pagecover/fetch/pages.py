@@ -11,6 +11,8 @@ from pagecover.page.walls.refresh import of_refresh
 
 MAX_REFRESHES = 5
 _HTML = ("text/html", "application/xhtml+xml", "")
+# After a refresh they are the target's. The page that refreshes could answer them with a 304.
+_VALIDATORS = ("etag", "last-modified")
 _ACCEPT = {"Accept": "text/html,application/xhtml+xml;q=0.9,*/*;q=0.5"}
 
 
@@ -27,7 +29,7 @@ async def fetch_page(
     """
     fetched_at = times.from_ms(times.now_ms())
     address, headers = url, {**_ACCEPT, **(conditions or {})}
-    seen = set()
+    seen: set[str] = set()
     for _ in range(MAX_REFRESHES + 1):
         async with fetcher.get(
             address, max_bytes=max_bytes, headers=headers, permit=permit
@@ -37,7 +39,7 @@ async def fetch_page(
                 fetched_at=fetched_at,
                 status=response.status,
                 final_url=response.url,
-                headers=_used_headers(response),
+                headers=_used_headers(response, left_out=_VALIDATORS if seen else ()),
                 body_base64=response.body or None,
             )
         if not (target := _moved_to(page, response)):
@@ -45,7 +47,7 @@ async def fetch_page(
         seen |= {address, response.url}
         if target in seen:
             raise FetchError("redirects", "its meta refreshes form a loop")
-        address, headers = target, _ACCEPT  # the validators are not the target's
+        address, headers = target, _ACCEPT
     raise FetchError("redirects", f"over {MAX_REFRESHES} meta refreshes")
 
 
@@ -57,11 +59,11 @@ def _moved_to(page: PageEvent, response: Response) -> str | None:
     return found.target if found else None
 
 
-def _used_headers(response: Response) -> dict[str, str]:
+def _used_headers(response: Response, left_out: tuple[str, ...]) -> dict[str, str]:
     return header_values(
         (name, _utf8(value))
         for name, value in response.headers.items()
-        if value and name.lower() in USED_HEADERS
+        if value and name.lower() in USED_HEADERS and name.lower() not in left_out
     )
 
 

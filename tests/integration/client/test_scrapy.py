@@ -104,7 +104,8 @@ async def test_a_second_crawl_fetches_only_hubs_new_pages_and_conditionally_due_
     origin.page("/archive", "<title>Archive</title>", tag)
     origin.serve("/feed", b"<rss/>", headers={"Content-Type": "application/rss+xml"})
     origin.serve("/moved", status=301, headers={"Location": "/target"})
-    origin.page("/target", "<title>Target</title>")
+    repeated = {"X-Robots-Tag": "a: noindex", "x-robots-tag": "noarchive"}
+    origin.page("/target", "<title>Target</title>", repeated)
     packed = gzip.compress("<meta charset=koi8-r><title>Кот</title>".encode("koi8-r"))
     origin.serve(
         "/old", packed, headers=HTML | {"Content-Encoding": "gzip", "Set-Cookie": "a=hush"}
@@ -116,7 +117,9 @@ async def test_a_second_crawl_fetches_only_hubs_new_pages_and_conditionally_due_
     titles = {each["url"]: each["title"] for each in await answers(worker, origin.url, 6)}
     assert (titles[f"{origin.url}/old"], titles[f"{origin.url}/moved"]) == ("Кот", "Target")
     config = parse_config(worker.config)
-    assert not any(b"hush" in r.value for r in await records(config, config.kafka.topics.pages))
+    events = b"".join(r.value for r in await records(config, config.kafka.topics.pages))
+    assert b"hush" not in events
+    assert rb'"x-robots-tag":"a: noindex\nnoarchive"' in events
 
     origin.seen.clear()
     origin.page("/section", links("/old", "/new"), tag)

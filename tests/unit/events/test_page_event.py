@@ -92,6 +92,18 @@ def test_the_type_comes_from_headers_in_any_form(headers):
     assert (page.media_type, page.declared_type) == ("text/html", "Text/HTML; charset=koi8-r")
 
 
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"X-Robots-Tag": ["a: noindex", "nosnippet"], "ETag": ["1", "2"]},
+        {"X-Robots-Tag": "a: noindex", "x-robots-tag": "nosnippet", "ETag": "2"},
+        [["X-Robots-Tag", "a: noindex"], ["ETag", "1"], ["X-Robots-Tag", "nosnippet"], ["ETag", 2]],
+    ],
+)
+def test_of_repeated_headers_only_the_robots_tag_keeps_every_value(headers):
+    assert event(headers=headers).headers == {"x-robots-tag": "a: noindex\nnosnippet", "etag": "2"}
+
+
 def test_spellings_of_one_url_share_an_id():
     expected = hashlib.sha256(b"https://xn--bcher-kva.example/a%20b").hexdigest()
     for url in ("https://BÜCHER.example:443/x/../a b#top", "HTTPS://xn--bcher-kva.example/a%20b"):

@@ -165,3 +165,8 @@ def test_no_damage_raises_or_loses_the_last_record(edits):
         data[at : at + length] = instead
     found = items(data, record("/between"), record("/last"))
     assert any(b"/last" in item.value and item.body == HTML for item in found)
+
+
+def test_a_repeated_robots_tag_keeps_every_value():
+    (item,) = items(record("/", headers="X-Robots-Tag: a: none\r\nX-Robots-Tag: nosnippet\r\n"))
+    assert item.page().headers["x-robots-tag"] == "a: none\nnosnippet"

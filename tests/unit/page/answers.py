@@ -116,6 +116,10 @@ CHALLENGES = {
     "at the same path on another host": sent(
         "https://captcha.valleypost.example/news/orchard-harvest", bare("Odota",
         "<form><button>Jatka</button></form>")),
+    "in a frame, in Japanese": after_a_good_visit(bare("アクセス確認",
+        '<p>ボタンを押してください。</p><iframe src="https://c.example/captcha/v1"></iframe>')),
+    "a hidden form in Czech": Answer(bare("Ověření prohlížeče", "<p>Chvilku strpení.</p>"
+        '<form id="challenge-form"><input type="hidden" name="answer"></form>', NOINDEX)),
 }
 CONSENT_WALLS = {
     "a consent host in Swedish": sent("https://consent.valleypost.example/m?continue=x",
@@ -227,6 +231,8 @@ SHELLS = {
     "with a default picture": after_a_good_visit(bare("React App",
         '<div id="root"><img src="/spinner.gif"></div>' + APP)),
     "nothing at all": after_a_good_visit("<html><head></head><body></body></html>"),
+    "a plea in the page's text": after_a_good_visit(bare("Shop",
+        '<div id="root"></div><p>Please enable JavaScript to use this site.</p>' + APP)),
 }
 ERRORS = {
     "a database": after_a_good_visit(bare("Datenbankfehler",
@@ -254,6 +260,8 @@ ERRORS = {
     "under the page's own title": after_a_good_visit(
         f"<title>{TITLE}</title><b>Fatal error</b>: Uncaught PDOException: "
         "SQLSTATE[HY000] [2002]"),
+    "under an exclamation": after_a_good_visit(bare("Oops",
+        "<h1>Oops!</h1><p>An unexpected error occurred. Our team has been told.</p>")),
 }
 NOT_FOUND = {
     "WordPress in Vietnamese": Answer(themed("Tin Thung Lũng", "<h1>Rất tiếc!</h1>" + PROSE * 3, "",
@@ -405,6 +413,14 @@ CONTENT = {
         "<h1>Pears</h1><p>Six kinds.</p><p>File not found</p>")),
     "a refresh in noscript": Answer(bare("Pears", PHOTO,
         '<noscript><meta http-equiv="refresh" content="0;url=/nojs"></noscript>')),
+    "a form that explains its captcha": own("/contact-us", bare("Write to us", "<h1>Write to us"
+        f"</h1><form><input name=name>{RECAPTCHA}<p>Tick I'm not a robot.</p></form>")),
+    "a story on privacy under a banner": after_a_good_visit(bare("Privacy and pears",
+        f"<h1>Privacy and pears</h1>{PROSE}<div><p>We use cookies.</p><button>Accept</button>")),
+    "a move that names the old address": sent("/pears?redirect=/news/orchard-harvest",
+        bare("Pears", f"<h1>Pears</h1>{PHOTO}<form><input type=search></form>")),
+    "a story that keeps a vendor's box ready": Answer(themed(TITLE,
+        f'<article><h1>{TITLE}</h1>{PROSE * 2}</article><div id="px-captcha" hidden></div>')),
 }
 # fmt: on
 BY_KIND = {

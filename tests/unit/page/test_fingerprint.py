@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.unit.page.pages import PROSE, meta, page, read
+from tests.unit.page.pages import LEAD, PROSE, meta, page, read
 
 NOISE = {
     "a counter after its label": ("story", "<span>Views: {}</span>"),
@@ -80,3 +80,25 @@ def test_reformatting_and_older_stamps_leave_it_alone():
 )
 def test_content_counts_on_pages_that_are_no_articles(html):
     assert read(html.format(1)).fingerprint != read(html.format(2)).fingerprint
+
+
+STATED = (
+    meta("og:site_name", 'L\'Écho "du" Val')
+    + meta("article:published_time", "2024-09-01T08:00:00Z")
+    + meta("author", "Zoë")
+    + meta("description", "Груши")
+)
+# As release 501e97c computed them.
+STORED = {
+    "45ba660e02b8e506d6ee8df9ce4c9387": "",
+    "342dc6751f5b851aeffb52ac8a185071": page(LEAD),
+    "4529cdc21cc895bcc0af59ef729c6571": page(
+        "<p>3 hours ago</p>", head=STATED, before="<nav>Home</nav>"
+    ),
+    "fcd5e16d6371cfef19838415c70cece5": "<div>" * 30_000 + "<p>The end",
+}
+
+
+@pytest.mark.parametrize("stored", STORED)
+def test_the_fingerprints_in_stored_records_still_hold(stored):
+    assert read(STORED[stored]).fingerprint == stored

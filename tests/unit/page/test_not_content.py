@@ -61,6 +61,10 @@ def test_only_an_immediate_refresh_to_another_page_is_a_move(html, target):
     assert read(html).not_content == (target and NotContent("moved", SITE + target))
 
 
+def test_a_vendors_refresh_is_a_challenge():
+    assert read(refresh("0; url=?bm-verify=AAQ")).not_content == NotContent("bot challenge")
+
+
 def test_a_refresh_back_to_the_url_that_was_asked_for_is_a_challenge():
     reading = read(refresh(f"0; url={URL}"), f"{SITE}/bounce", asked_url=URL)
     assert reading.not_content == NotContent("bot challenge")

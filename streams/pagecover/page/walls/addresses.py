@@ -53,7 +53,7 @@ _NOT_FOUND = re.compile(
 _EXTENSION = re.compile(r"\.[a-z]{2,5}$")
 _WAY_BACK = re.compile(
     r"[?&](?:next|continue|return[-_]?(?:to|ur[il]|path)?|redirect[-_]?(?:to|ur[il])?"
-    r"|destination|service|retpath|back[-_]?url|came_from)=([^&]+)"
+    r"|destination|service|retpath|back[-_]?url|came_from|target[-_]?ur[il]|callback[-_]?url)=([^&]+)"
 )
 
 

@@ -24,7 +24,6 @@ CHALLENGE = "|".join(
         "Radware": r"captcha\.perfdrive\.com/captcha-public",
         "Imunify360": r"id=.?wsidchk-form",
         "Alibaba": r"/_____tmd_____/punish|name=.?aliyun_waf_aa",
-        "Queue-it": r"id=.?queue-it_log",
     }.values()
 )
 # Protected pages carry these too, so they count only on a page that has nothing else.
@@ -34,7 +33,7 @@ SENSOR = (
 )
 SETS_COOKIE = r"document\.cookie\s*="
 RELOADS = r"location(?:\.reload\(|\.replace\(|(?:\.href)?\s*=[^=])"
-PUZZLE = r"<script[^>]+src=[^>]*(?:challenge|/pow\b)[^>/]*\.js"
+PUZZLE = r"<script[^>]+src=[^>]*(?:challenge|/pow\b)[^>/]*\.js|id=.?challenge-|<iframe[^>]+captcha"
 SCRIPT = r"<script\b"
 NO_SCRIPT = r"<noscript>[^<]*javascript"
 EMBED = r"<(?:canvas|embed|object)\b|<iframe[^>]+(?:embed|player|video|allowfullscreen)"
@@ -45,7 +44,8 @@ CAPTCHA = (
 )
 # What a visitor fills in for a purpose of their own.
 FIELD = (
-    "textarea, select, input:is([type=email i], [type=tel i], [type=password i], [name*=mail i])"
+    "textarea, select, "
+    "input:is([type=email i], [type=tel i], [type=password i], [name*=mail i], [name*=name i])"
 )
 PASSWORD = "input[type=password i]"
 SIGN_ON = "input[name=SAMLRequest]"

@@ -127,4 +127,7 @@ SERVER_TEXT = _any(r"""
     default web ?site page|account has been suspended|bandwidth limit exceeded
     resource limit is reached|no input file specified
 """)
-LOADING = r"loading|lädt|laden|chargement|carr?e?gando|caricamento|загрузка|加载中|読み込み中"
+LOADING = _any(r"""
+    loading|lädt|laden|chargement|carr?e?gando|caricamento|загрузка|加载中|読み込み中
+    (?:enable|activ\pL+|aktivier\pL+|requires) (?:\pL+ )?javascript
+""")

@@ -1,11 +1,9 @@
 """What a short answer shows of itself. Each sign is worked out when it is first asked for."""
 
 import re
-from functools import cache, cached_property
-from typing import Any
+from functools import cached_property
 from urllib.parse import unquote
 
-import re2
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pagecover import urls
@@ -47,7 +45,6 @@ class Signs:
         self._whole_tree, self._body, self._layout = tree, body, layout
         self.page, self.fields, self.size, self.known = page, fields, size, options.known
         self.url, self.asked_url = page.url, options.asked_url or page.url
-        self.is_redirected = self.asked_url != self.url
 
     # The markup
 
@@ -94,6 +91,10 @@ class Signs:
     def heading_mentions(self, pattern: str) -> bool:
         return any(occurs(pattern, heading) for heading in self._headings)
 
+    def opens_with(self, pattern: str) -> bool:
+        """Whether its first paragraph, if it has one, mentions this."""
+        return all(occurs(pattern, _plain(node.text())) for node in self._own("p")[:1])
+
     def says(self, pattern: str) -> bool:
         return self.heading_mentions(pattern) or self.mentions(pattern)
 
@@ -108,7 +109,7 @@ class Signs:
 
     def has_subject(self) -> bool:
         """Whether its title repeats its heading, as that of a page about something does."""
-        heading = words(self._heading or "")
+        heading = words(without(phrases.FILLER, _plain(self._heading or "")))
         return 2 * len(heading & words(clean(self.page.title) or "")) > len(heading)
 
     def asks_to_agree(self, *, in_dialogs: bool) -> bool:
@@ -121,6 +122,10 @@ class Signs:
         )
 
     # What was expected
+
+    @cached_property
+    def is_redirected(self) -> bool:
+        return addresses.is_elsewhere(self.asked_url, self.url)
 
     @cached_property
     def is_as_asked(self) -> bool:

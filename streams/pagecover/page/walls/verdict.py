@@ -29,11 +29,13 @@ class _Rule(NamedTuple):
 
 
 def judge(answer: Signs) -> NotContent | None:
-    wall = addresses.wall_at(answer.asked_url, answer.url) if answer.is_redirected else None
+    asked_url, url = answer.asked_url, answer.url
+    wall = addresses.wall_at(asked_url, url) if asked_url != url else None
     if answer.size > SOME_TEXT and not wall:
         return None
-    # Some challenges copy the tags of the page behind them, so nothing outweighs their markers.
-    if answer.size <= LITTLE_TEXT and answer.marked(markers.CHALLENGE):
+    # Some challenges copy the tags of the page behind them, so no tag outweighs their markers.
+    is_slight = answer.size <= LITTLE_TEXT and not answer.is_laid_out_as_story()
+    if is_slight and answer.marked(markers.CHALLENGE):
         return NotContent("bot challenge")
     if answer.is_a_work():
         return None
@@ -50,7 +52,7 @@ def judge(answer: Signs) -> NotContent | None:
 
 def _address_points(answer: Signs) -> int:
     """For a redirect to where such a wall usually is."""
-    return 4 if answer.is_bare() and answer.has("form, button") else 2
+    return 4 if answer.is_bare() and answer.has("form, button") and not answer.shows_photo else 2
 
 
 def _shared_points(answer: Signs, heading: str) -> int:
@@ -58,7 +60,7 @@ def _shared_points(answer: Signs, heading: str) -> int:
     doubts = (
         is_plain and not (answer.shows_photo or answer.has_card),
         answer.is_noindex(),
-        answer.is_redirected and addresses.is_elsewhere(answer.asked_url, answer.url),
+        answer.is_redirected,
         answer.shrank(1.5),
     )
     assurances = (
@@ -74,12 +76,16 @@ def _shared_points(answer: Signs, heading: str) -> int:
 def _challenge(answer: Signs) -> int:
     if answer.was_asked_for(f"captcha|{phrases.CHALLENGE}"):
         return 0
+    has_fields = answer.has_own(markers.FIELD)
     points = 0
-    if answer.says(phrases.CHALLENGE):
-        points += 2 if answer.size <= ONE_LINE or answer.is_headed(phrases.CHALLENGE) else 1
+    if answer.is_headed(phrases.CHALLENGE):
+        points = 2
+    elif answer.says(phrases.CHALLENGE) and not has_fields:
+        is_notice = answer.size <= FEW_LINES and not (answer.has_own("h1") or answer.shows_photo)
+        points = 1 + (answer.size <= ONE_LINE or is_notice)
     points += answer.is_headed(phrases.HOLD_ON) + 2 * answer.mentions(phrases.INCIDENT)
     # Beside a field, or under the site's menus, a captcha more often guards a form than the page.
-    if (points or answer.is_bare() or answer.is_redirected) and not answer.has_own(markers.FIELD):
+    if (points or answer.is_bare() or answer.is_redirected) and not has_fields:
         points += 2 * answer.has_own(markers.CAPTCHA)
     if answer.size <= ONE_LINE and answer.is_bare() and not (answer.shows_photo or answer.has_card):
         is_sensor = answer.marked(markers.SENSOR) or (
@@ -92,7 +98,8 @@ def _challenge(answer: Signs) -> int:
 def _consent_wall(answer: Signs) -> int:
     if answer.was_asked_for(phrases.CONSENT) or not answer.says(phrases.CONSENT):
         return 0
-    if answer.heading_mentions(phrases.CONSENT) and answer.asks_to_agree(in_dialogs=False):
+    is_its_topic = answer.heading_mentions(phrases.CONSENT) and answer.opens_with(phrases.CONSENT)
+    if is_its_topic and answer.asks_to_agree(in_dialogs=False):
         return 3
     if not answer.asks_to_agree(in_dialogs=True) or answer.has_own(markers.PASSWORD):
         return 0
@@ -102,7 +109,7 @@ def _consent_wall(answer: Signs) -> int:
 
 
 def _login_wall(answer: Signs) -> int:
-    is_other = answer.lost_title or addresses.is_elsewhere(answer.asked_url, answer.url)
+    is_other = answer.lost_title or answer.is_redirected
     if answer.was_asked_for(f"{phrases.LOGIN}|regist|sign.?up|passw"):
         return 0
     if not is_other and addresses.is_home(answer.asked_url):
@@ -161,11 +168,11 @@ def _error_text(answer: Signs) -> int:
         return points
     if answer.is_headed(_ERROR):
         return points + 2 + 2 * answer.mentions(phrases.SERVER_TEXT)
-    if answer.size > ONE_LINE or not answer.shrank(4):
+    if answer.size > ONE_LINE or not answer.shrank(3):
         return points
     # In any language, a line with no title is not what a story turns into.
     is_a_line = answer.size >= 15 and not answer.page.title and not answer.has("h1, img, a")
-    return points + (is_a_line or answer.heading_mentions(phrases.ERROR))
+    return points + (is_a_line or answer.says(phrases.ERROR))
 
 
 def _empty_shell(answer: Signs) -> int:
@@ -176,8 +183,10 @@ def _empty_shell(answer: Signs) -> int:
         or answer.marked(markers.EMBED)
     ):
         return 0
+    if answer.size == 0 and not answer.fields.title and not answer.has("img"):
+        return 1
     if not answer.marked(markers.SCRIPT):
-        return answer.size == 0 and not answer.fields.title and not answer.has("body *")
+        return 0
     is_unwritten = answer.size == 0 or answer.says(phrases.LOADING) or not answer.has_own("h1, p")
     return is_unwritten and (answer.has(markers.MOUNT) or answer.marked(markers.NO_SCRIPT))
 
