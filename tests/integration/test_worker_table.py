@@ -2,9 +2,7 @@
 
 import signal
 
-from aiokafka import AIOKafkaProducer
-
-from pagecover import kafka, urls
+from pagecover import urls
 from pagecover.record import FORMAT, from_row
 from tests.support import rigged
 from tests.support.site import HOUR_MS, START_MS
@@ -56,28 +54,6 @@ async def test_a_frozen_worker_sends_nothing_new_and_its_last_row_is_overwritten
     await until(overwritten)
     await topics.settled()
     assert [document["title"] for document in topics.documents].count("Page slow") == 1
-
-
-async def test_a_disk_from_another_changelog_is_not_believed(stream):
-    topics, worker = stream.topics, stream.worker(kafka={"drainSeconds": 5})
-    story = stream.site.page("story")
-    await stream.ask(story)
-    assert await worker.stop() == 0
-    assert await (await worker.start().ready()).stop() == 0  # it has now read the changelog
-
-    (row,) = await topics.read(topics.changelog)
-    await topics.admin.delete_topics([topics.changelog])
-
-    async def deleted():
-        return topics.changelog not in await topics.admin.list_topics()
-
-    await until(deleted)
-    await kafka.provision(topics.admin, topics.config)
-    async with AIOKafkaProducer(**kafka.producer_options(topics.config)) as producer:
-        for key in (b"one", b"two"):
-            await producer.send(topics.changelog, row.value, key, row.partition)
-    worker.start()
-    assert (await stream.ask(story))["change"] == "new"
 
 
 async def test_a_row_of_a_newer_format_stops_the_worker_and_is_kept(stream):

@@ -29,6 +29,7 @@ def set_trap(worker, step, what=signal.SIGKILL):
 def rig(trap):
     from aiokafka import AIOKafkaProducer
 
+    from pagecover.history.checkpoint import is_marker
     from pagecover.pipeline import Pipeline
     from pagecover.worker.producer import AckedProducer
     from pagecover.worker.table import Table
@@ -57,9 +58,9 @@ def rig(trap):
         reach("stored")
         return result
 
-    async def rigged_send(self, topic, *args, **options):
-        await send(self, topic, *args, **options)
-        if topic.endswith(("-changelog", "-forwarded")):
+    async def rigged_send(self, topic, key, *args, **options):
+        await send(self, topic, key, *args, **options)
+        if topic.endswith(("-changelog", "-forwarded")) and not is_marker(key):
             reach("logged" if topic.endswith("-changelog") else "forwarded")
 
     async def rigged_put(self, *args):
@@ -67,9 +68,9 @@ def rig(trap):
         await put(self, *args)
         reach("written")
 
-    async def rigged_queue(self, topic, *args, **options):
-        ack = await queue(self, topic, *args, **options)
-        if topic.endswith("-changelog"):
+    async def rigged_queue(self, topic, value=None, *args, **options):
+        ack = await queue(self, topic, value, *args, **options)
+        if topic.endswith("-changelog") and value:  # a marker has none
             reach("queued")  # past the worker's last check that the partition is its own
         return ack
 

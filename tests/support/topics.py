@@ -2,13 +2,17 @@
 
 import asyncio
 import json
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
-from aiokafka.errors import KafkaError, KafkaTimeoutError
+from aiokafka.admin import RecordsToDelete
+from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
+from aiokafka.errors import KafkaError, KafkaTimeoutError, PolicyViolationError
 
 from pagecover import kafka
+from pagecover.client.topics import find
 from pagecover.config import Config
+from pagecover.history.checkpoint import is_marker
 from tests.support.workers import until
 
 
@@ -92,13 +96,13 @@ class Topics:
         await until(caught_up, seconds, "the workers to commit every record")
 
     async def read(self, topic):
-        """Every record that the topic holds now."""
+        """Every record that the topic holds now, but for the changelog's markers."""
         ends, records = await self.ends(topic), []
         async with AIOKafkaConsumer(**self._options()) as reader:
             reader.assign(list(ends))
             while any([await reader.position(tp) < end for tp, end in ends.items()]):
                 for batch in (await reader.getmany(timeout_ms=200)).values():
-                    records += batch
+                    records += [record for record in batch if not is_marker(record.key)]
         return records
 
     def _options(self):
@@ -112,3 +116,24 @@ class Topics:
                 else:
                     self.outcomes += [json.loads(record.value) for record in records]
                     self.sent_ms += [record.timestamp for record in records]
+
+
+async def truncate(admin, config, name):
+    """Delete all the records of a compacted topic, which Kafka allows only under another policy."""
+
+    async def set_policy(policy):
+        topic = ConfigResource(ConfigResourceType.TOPIC, name, {"cleanup.policy": policy})
+        await admin.alter_configs([topic])
+
+    async def deleted():
+        tps = (TopicPartition(name, n) for n in range(config.kafka.state_partitions))
+        with suppress(PolicyViolationError):  # until the broker has the new policy
+            return await admin.delete_records({tp: RecordsToDelete(-1) for tp in tps})
+
+    async def compacted():
+        return (await find(config, name))[name].settings["cleanup.policy"] == "compact"
+
+    await set_policy("delete")
+    await until(deleted)
+    await set_policy("compact")
+    await until(compacted)

@@ -46,6 +46,7 @@ class ImageRequest(NamedTuple):
     # Take no failure from the cache, except a timeout while other pages wait behind this one.
     retry: bool = False
     force: bool = False  # take nothing from any cache
+    objects_lost: bool = False  # so a cached picture's may be gone too
     parkable: bool = False  # it holds a place in the input, which it may be asked to give up
 
 
@@ -81,7 +82,7 @@ class ImageLoader:
             return await self._make(url, request)
         cached = _usable(self._images.get(_key(url, request.page_url)), request)
         if isinstance(cached, StoredImage):
-            cached = await self._storages.existing(cached)
+            cached = await self._storages.existing(cached, ask=request.objects_lost)
         if cached:
             return cached
         if (known := request.known) and known.image.url == url and self._is_large_enough(known):

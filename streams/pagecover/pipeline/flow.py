@@ -198,6 +198,7 @@ class Pipeline:
             plan.reusable,
             retry=plan.retry,
             force=job.context.force,
+            objects_lost=job.context.objects_lost,
             parkable=job.trigger != "refresh",
         )
         selector = self.resources.selector

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from aiokafka import ConsumerRecord
 from pydantic import ValidationError
@@ -16,8 +16,16 @@ from pagecover.client.outcomes import place
 from pagecover.client.topic_reader import TopicReader
 from pagecover.config import Config
 from pagecover.errors import ConfigError, Unavailable
+from pagecover.history.checkpoint import is_marker
+from pagecover.history.store import CheckpointStore
+from pagecover.prune.history import History
 from pagecover.prune.index import Row
 from pagecover.record import Record, from_row
+from pagecover.storage.objects import CONFIRM_SECONDS
+from pagecover.storage.s3 import S3Store
+
+# What to do if the changelog may lack rows. A dry run can overlook that, and records nothing.
+Loss = Literal["refuse", "overlook", "accept"]
 
 
 class RecordSource(NamedTuple):
@@ -25,12 +33,14 @@ class RecordSource(NamedTuple):
     prefix: str
     # The rows that have not been read yet, in batches.
     unread: Callable[[], AsyncIterator[list[Row]]]
-    # How long it may take from an upload to its row. Zero when nothing else is running.
+    # How long a deleted object is held for a row that may name it. Zero if nothing else runs.
     lag_seconds: float
 
 
 @asynccontextmanager
-async def of_workers(config: Config, grace_seconds: float) -> AsyncIterator[RecordSource]:
+async def of_workers(
+    config: Config, store: S3Store, grace_seconds: float, loss: Loss = "refuse"
+) -> AsyncIterator[RecordSource]:
     name = kafka.changelog_topic(config.kafka)
     if not (topic := (await topics.find(config, name)).get(name)):
         raise ConfigError(
@@ -39,13 +49,24 @@ async def of_workers(config: Config, grace_seconds: float) -> AsyncIterator[Reco
     if topic.settings.get("cleanup.policy") != "compact":
         raise ConfigError(f"{name} is not known to be compacted only, so it may have lost rows")
     settled_ms = times.now_ms() - grace_seconds * 1000
-    async with TopicReader.open(config, [topic]) as log:
+    async with (
+        History.open(config, topic, CheckpointStore(store, config.kafka.app_id)) as history,
+        TopicReader.open(config, [topic]) as log,
+    ):
+        if loss == "accept":
+            await history.accept_loss()
 
         async def unread() -> AsyncIterator[list[Row]]:
             async for records in log.to_end():
-                yield [Row(r.key or b"", _record(r), r.timestamp < settled_ms) for r in records]
+                history.awaited.difference_update(record.key for record in records)
+                rows = (record for record in records if not is_marker(record.key))
+                yield [Row(r.key or b"", _record(r), r.timestamp < settled_ms) for r in rows]
+            if loss != "overlook":  # after each read, as the topic may go while we run
+                await history.check()
 
-        yield RecordSource(name, config.kafka.app_id, unread, config.limits.page_seconds)
+        # Workers of earlier releases do not look for their objects again, so wait for their pages.
+        lag_seconds = max(CONFIRM_SECONDS, config.limits.page_seconds)
+        yield RecordSource(name, config.kafka.app_id, unread, lag_seconds)
 
 
 @asynccontextmanager

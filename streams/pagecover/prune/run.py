@@ -20,12 +20,15 @@ class Prune:
     report: Callable[[Fate, Listed], None]
     on_rows: Callable[[int], None]
 
-    async def for_workers(self) -> None:
+    async def for_workers(self, accept_loss: bool) -> None:
         if not (settings := self.config.object_store):
             raise ConfigError("objectStore: prune needs it, or the --work-dir of enrich")
+        loss: records.Loss = "refuse"
+        if accept_loss:
+            loss = "accept" if self.delete else "overlook"
         async with (
-            records.of_workers(self.config, self.grace_seconds) as remembered,
             S3Store.open(settings, patient=False, create=False) as store,
+            records.of_workers(self.config, store, self.grace_seconds, loss) as remembered,
         ):
             await self._sweep(remembered, Bucket(store))
             await bodies.expire(self.config, store, self.report, delete=self.delete)

@@ -8,10 +8,12 @@ it uploads it again now             the age is read again just before the delete
 
 S3 cannot check and delete in one step, so that upload can still fall between the two. Each deleted
 object is therefore held until such a page's row would have arrived, and put back if one does.
+
+A page may be slower than any such time. Its worker then looks for the objects once Kafka has acked
+the row, and makes them again. So either we see the row, or the worker sees the delete.
 """
 
 import asyncio
-import re
 import tempfile
 import time
 from collections import deque
@@ -21,11 +23,13 @@ from pathlib import Path
 from typing import Literal
 
 from pagecover.errors import ConfigError
+from pagecover.history.store import FOLDER
 from pagecover.images.loader import KEEP_SECONDS
 from pagecover.prune.index import Index
 from pagecover.prune.records import RecordSource
 from pagecover.prune.stores import Copy, Listed, PrunableStore
 from pagecover.storage import marker
+from pagecover.storage.objects import is_image_name
 from pagecover.storage.s3 import RECENT_SECONDS
 
 # Twice the time for which a worker hands out an object without touching it, and that time again
@@ -62,7 +66,8 @@ class Sweep:
                     await self._review()
 
     async def _sort(self, page: list[Listed], delete: bool) -> None:
-        page = [listed for listed in page if listed.key != marker.key(self.records.prefix)]
+        own = marker.key(self.records.prefix), f"{self.records.prefix}/{FOLDER}/"
+        page = [listed for listed in page if not listed.key.startswith(own)]
         if page and not self._index.rows:
             raise ConfigError(f"{self.records.name} remembers no URL, so every object would go")
         if delete and any(self._fate(listed) == "unused" for listed in page):
@@ -84,7 +89,7 @@ class Sweep:
 
     def _fate(self, listed: Listed) -> Fate:
         name = listed.key.removeprefix(f"{self.records.prefix}/")
-        if not re.fullmatch(r"[0-9a-f]{64}\.\w+", name):
+        if not is_image_name(name):
             return "not ours"
         if listed.key in self._index:
             return "in use"

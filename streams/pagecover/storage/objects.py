@@ -1,12 +1,17 @@
 """What the pipeline needs of an object store, and one that is a directory."""
 
 import asyncio
+import math
+import re
 import secrets
 from pathlib import Path
 from typing import Protocol
 
 from pagecover.errors import BadEvent, Unavailable
 
+# `prune` can put a deleted object back for at least this long. A worker that takes longer to name
+# an object looks for it again.
+CONFIRM_SECONDS = 5
 _SMALL_BYTES = 2**17  # writing this much costs the event loop less than handing it to a thread
 
 
@@ -19,6 +24,9 @@ class ObjectStore(Protocol):
 
     async def put(self, key: str, data: bytes, content_type: str, again: bool = False) -> None:
         """It may skip an upload that it made a short while ago, unless `again`."""
+
+    def seconds_since_upload(self, key: str) -> float:
+        """Since we began its last upload. Infinite if that is forgotten."""
 
     async def has(self, key: str) -> bool:
         """Asks the store itself. After a False, the next `put` of that key is not skipped."""
@@ -54,6 +62,9 @@ class FolderStore:
         except OSError as error:
             raise Unavailable(f"cannot write to {self._folder}: {error.strerror}") from None
 
+    def seconds_since_upload(self, key: str) -> float:
+        return math.inf
+
     async def has(self, key: str) -> bool:
         return (self._folder / key).is_file()
 
@@ -62,6 +73,11 @@ class FolderStore:
 
     async def body(self, reference: str, max_bytes: int) -> bytes:
         raise BadEvent("body_ref: no objectStore is configured")
+
+
+def is_image_name(name: str) -> bool:
+    """Is this what follows the prefix in a rendition's key?"""
+    return bool(re.fullmatch(r"[0-9a-f]{64}\.\w+", name))
 
 
 def write_atomically(path: Path, data: bytes) -> None:

@@ -9,7 +9,7 @@ import time
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import NamedTuple, Self, TypeVar
+from typing import Self, TypeVar
 
 import urllib3
 from cachetools import TTLCache
@@ -24,9 +24,11 @@ from pagecover.retrying import attempts
 from pagecover.storage import marker, public_read
 from pagecover.storage.s3_client import (
     CONNECTIONS,
+    Content,
     bucket_url,
     connect,
     ensure_bucket,
+    read_object,
     readable,
     translated,
 )
@@ -51,11 +53,6 @@ _UNREADABLE = (
 _IMMUTABLE = "public, max-age=31536000, immutable"
 
 
-class Content(NamedTuple):
-    data: bytes
-    content_type: str
-
-
 @dataclass
 class _Identity:
     value: str = ""
@@ -71,7 +68,7 @@ class S3Store:
         self.client, self.bucket = client, settings.bucket
         self._threads = ThreadPoolExecutor(CONNECTIONS, "s3")
         self._patience = None if patient else _IMPATIENT_SECONDS
-        self._recent: TTLCache[str, bool] = TTLCache(20_000, RECENT_SECONDS)
+        self._recent: TTLCache[str, float] = TTLCache(20_000, RECENT_SECONDS)  # when each began
         self._identities: dict[str, _Identity] = {}
         self._url = ""
         self._was_readable = False
@@ -106,8 +103,12 @@ class S3Store:
     async def put(self, key: str, data: bytes, content_type: str, again: bool = False) -> None:
         recent = self._recent  # if the store is replaced meanwhile, this upload is forgotten too
         if again or key not in recent:
-            await self._write(lambda: self._put(key, data, content_type))
-            recent[key] = True
+            began = time.monotonic()
+            await self.write(lambda: self._put(key, data, content_type))
+            recent[key] = began
+
+    def seconds_since_upload(self, key: str) -> float:
+        return time.monotonic() - self._recent.get(key, -math.inf)
 
     async def has(self, key: str) -> bool:
         refusal = await self.call(lambda: self._head(key))
@@ -130,7 +131,7 @@ class S3Store:
 
     async def _identify(self, prefix: str, known: _Identity) -> str:
         asked = time.monotonic()
-        value = await self._write(lambda: marker.read_or_create(self.client, self.bucket, prefix))
+        value = await self.write(lambda: marker.read_or_create(self.client, self.bucket, prefix))
         if value != known.value:
             if self._settings.public_read:  # a bucket that was made again has lost its policy
                 await self.call(lambda: public_read.allow(self.client, self.bucket, prefix))
@@ -150,19 +151,7 @@ class S3Store:
 
     async def read(self, key: str, max_bytes: int) -> Content | None:
         """One attempt, for a caller that would rather fail than wait. None if it is missing."""
-
-        def request() -> Content | None:
-            try:
-                with self.client.get_object(self.bucket, key) as response:
-                    content_type = response.headers.get("Content-Type", "")
-                    return Content(response.read(max_bytes), content_type)
-            except S3Error as error:
-                # Without the right to list, a missing key is reported as forbidden.
-                if error.code in (*_MISSING, "AccessDenied"):
-                    return None
-                raise
-
-        return await self._attempt(request)
+        return await self._attempt(lambda: read_object(self.client, self.bucket, key, max_bytes))
 
     async def call(self, request: Callable[[], T]) -> T:
         """Run a request of `client`'s in a thread, with this store's patience."""
@@ -174,7 +163,7 @@ class S3Store:
             self._failing.discard(request)
         return result
 
-    async def _write(self, request: Callable[[], T]) -> T:
+    async def write(self, request: Callable[[], T]) -> T:
         """Like `call`, and it creates the bucket again if that was deleted."""
 
         def in_bucket() -> T:

@@ -6,6 +6,7 @@ import os
 import re
 import ssl
 from collections.abc import Iterator
+from typing import NamedTuple
 from urllib.parse import urlsplit
 from xml.etree.ElementTree import ParseError
 
@@ -164,3 +165,29 @@ def ensure_bucket(client: Minio, bucket: str) -> bool:
         if error.code not in ("BucketAlreadyOwnedByYou", "BucketAlreadyExists"):  # we lost a race
             raise
     return readable(client, bucket)
+
+
+class Content(NamedTuple):
+    data: bytes
+    content_type: str
+
+
+def read_object(client: Minio, bucket: str, key: str, max_bytes: int) -> Content | None:
+    """None if it is missing. Without the right to list, that is reported as forbidden."""
+    try:
+        with client.get_object(bucket, key) as response:
+            return Content(response.read(max_bytes), response.headers.get("Content-Type", ""))
+    except S3Error as error:
+        if error.code in ("NoSuchKey", "NoSuchBucket", "AccessDenied"):
+            return None
+        raise
+
+
+def put_small(client: Minio, bucket: str, key: str, text: bytes, *, replace: bool) -> None:
+    """The client's public `put_object` cannot send a condition."""
+    condition = {} if replace else {"If-None-Match": "*"}
+    try:
+        client._put_object(bucket, key, text, {"Content-Type": "text/plain", **condition})
+    except S3Error as error:
+        if replace or error.code not in ("PreconditionFailed", "ConditionalRequestConflict"):
+            raise

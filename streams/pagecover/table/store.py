@@ -1,7 +1,9 @@
 """Reads and writes rows. A row and its index entry are written in one batch."""
 
 import asyncio
+import itertools
 from collections.abc import Iterator, Mapping
+from typing import cast
 
 from rocksdict import Rdict, WriteBatch
 
@@ -24,6 +26,10 @@ class RowStore:
             if isinstance(key, bytes) and len(key) in _ID_LENGTHS and not key.startswith(PREFIX):
                 yield key, row
 
+    def keys(self, prefix: bytes) -> Iterator[bytes]:
+        keys = cast(Iterator[bytes], self._db.keys(from_key=prefix))
+        return itertools.takewhile(lambda key: key.startswith(prefix), keys)
+
     def get(self, key: bytes) -> bytes | None:
         row: bytes | None = self._db.get(key)
         return row
@@ -36,10 +42,6 @@ class RowStore:
             self.retries.replace(batch, key, before, retry_in(row))
             batch.put(key, row) if row else batch.delete(key)
         self._db.write(batch)
-
-    def clear(self) -> None:
-        self._db.delete_range(b"", b"\xff")
-        self.retries = RetryIndex(self._db)
 
     async def reindex(self) -> None:
         """For a disk that was written by a release that kept no index."""

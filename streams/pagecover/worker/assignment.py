@@ -16,9 +16,11 @@ from rocksdict import Rdict
 
 from pagecover import kafka
 from pagecover.config import Config
+from pagecover.history.store import CheckpointStore
 from pagecover.pipeline import Pipeline
 from pagecover.pipeline.parking import park_slow_pages
 from pagecover.pipeline.retries import RetryRunner
+from pagecover.storage.s3 import S3Store
 from pagecover.web.view import Subscriber
 from pagecover.worker.faust.hooks import Consumer, Offsets
 from pagecover.worker.handler import RecordHandler
@@ -46,6 +48,7 @@ class Services:
     send: Send
     readers: Readers
     database: Callable[[int], Rdict]
+    on_disk: Callable[[int], bool]
     quarantine: Quarantine
     announce: Subscriber
     fail: Callable[[BaseException], None]
@@ -60,7 +63,16 @@ class Assignment:
         self._sources = assigned - changelogs
         self._forwarded = {tp for tp in assigned if tp.topic == kafka.forward_topic(config.kafka)}
         self.producer = AckedProducer(services.send, services.consumer.lease_valid)
-        self.table = Table(changelogs, services.database, services.readers.changelog, self.producer)
+        objects = services.pipeline.objects
+        self.table = Table(
+            config.kafka,
+            {tp.partition for tp in changelogs},
+            services.database,
+            services.on_disk,
+            services.readers.changelog,
+            self.producer,
+            CheckpointStore(objects, config.kafka.app_id) if isinstance(objects, S3Store) else None,
+        )
         self.offsets = OffsetTracker({}, config.limits)
         self.committed: Offsets = {}
         self.serving = False
@@ -100,7 +112,7 @@ class Assignment:
     def progress(self) -> dict[str, Hashable]:
         """What is under way, each with a value that changes whenever it gets further."""
         if not self.serving:
-            return {"recovering the table": self.table.records_read}
+            return {"recovering the table": self.table.records_read + self.table.rows_sent_again}
         progress: dict[str, Hashable] = {
             f"a page of {tp.topic} partition {tp.partition}": offset
             for tp, offset in self.offsets.oldest().items()

@@ -5,10 +5,12 @@ step                      a crash after it leaves
 2. send the outcome       a repeat of that outcome
 3. write the changelog    a `duplicate` skip after the document
 4. write the row          the same
-5. close the record       the same, until the next commit
+5. confirm the objects    the same; the duplicate confirms them
+6. close the record       the same, until the next commit
 """
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
@@ -17,13 +19,13 @@ import structlog
 from pagecover import kafka
 from pagecover.config import Config
 from pagecover.errors import BadEvent, PagecoverError
-from pagecover.events.outcomes import DeadLetter, Document
+from pagecover.events.outcomes import DeadLetter, Document, Skip
 from pagecover.events.page import PageEvent, decode
 from pagecover.pipeline import Job, Pipeline, Result
 from pagecover.pipeline.turns import Turns
-from pagecover.record import to_row
+from pagecover.record import Record, to_row
 from pagecover.web.view import Subscriber
-from pagecover.worker import metrics
+from pagecover.worker import confirm, metrics
 from pagecover.worker.input_record import InputRecord
 from pagecover.worker.producer import AckedProducer, TooLarge
 from pagecover.worker.table import Table
@@ -59,11 +61,12 @@ class RecordHandler:
             async with self._turns.of(page_id):
                 if partition not in self.table:
                     return await self._forward(record, partition)
-                step = await self.pipeline.read(event, self.table.get(partition, page_id))
+                began, last = time.monotonic(), self.table.get(partition, page_id)
+                step = await self.pipeline.read(event, last)
                 del event  # downloads can take long, and must not hold the page in memory
                 self.release(record)
                 done = await self.pipeline.finish(step) if isinstance(step, Job) else step
-                return await self._commit(done, partition, page_id)
+                return await self._settle(done, partition, page_id, last, began)
         except (BadEvent, TooLarge) as error:
             reason = str(error)
         except BaseException as error:  # a panic in Rust is no `Exception`
@@ -74,13 +77,13 @@ class RecordHandler:
         """Do what a row owes. New events of its URL go on meanwhile, and win if they change it."""
         page_id = key.decode()
         try:
-            last = self.table.get(partition, page_id)
+            began, last = time.monotonic(), self.table.get(partition, page_id)
             assert last
             structlog.contextvars.bind_contextvars(url=last.url)
             done = await self.pipeline.refresh(last)
             async with self._turns.of(page_id):
                 if self.table.get(partition, page_id) == last:
-                    await self._commit(done, partition, page_id)
+                    await self._settle(done, partition, page_id, last, began)
         except TooLarge as error:
             log.error("a retry was dropped", error=str(error))
         except BaseException as error:
@@ -114,6 +117,25 @@ class RecordHandler:
         headers = record.origin.to_headers()
         await self.producer.send(topic, record.key, record.value, partition, headers)
         metrics.FORWARDED.inc()
+
+    async def _settle(
+        self, result: Result, partition: int, page_id: str, last: Record | None, began: float
+    ) -> None:
+        """Commit the result, and make again any object that `prune` has deleted meanwhile."""
+        await self._commit(result, partition, page_id)
+        record, objects = result.record, self.pipeline.objects
+        if isinstance(result.outcome, Skip):
+            if result.outcome.reason != "duplicate":
+                return
+            record, last = (
+                record or last,
+                None,
+            )  # its first handling may have ended before this step
+        if record and not await confirm.objects_exist(objects, record, last, began):
+            log.warning("an object is missing: making it again")
+            await self._commit(
+                await self.pipeline.refresh(confirm.unconfirmed(record)), partition, page_id
+            )
 
     async def _commit(self, result: Result, partition: int, page_id: str) -> None:
         try:

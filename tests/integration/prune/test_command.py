@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import shutil
 
 import pytest
 
@@ -42,6 +43,17 @@ async def test_a_work_directory_loses_only_its_replaced_pictures(origin, tmp_pat
     done = await run(config, tmp_path, "prune", "--work-dir=w", "--delete")
     assert (done.returncode, done.stdout) == (0, f"{old}\n")
     assert list(objects.glob("*/*")) == [objects / new]
+
+
+async def test_a_work_directory_that_lost_its_records_keeps_its_pictures(origin, tmp_path):
+    config, objects = {"fetch": LOOPBACK}, tmp_path / "w/objects"
+    old = await enrich(config, tmp_path, visit(origin, "/a", "/1.png"))
+    os.utime(objects / old, (0, 0))
+    shutil.rmtree(tmp_path / "w/records")
+    assert (await run(config, tmp_path, "prune", "--work-dir=w", "--delete")).returncode == 2
+    await enrich(config, tmp_path, visit(origin, "/b", "/2.png"))
+    done = await run(config, tmp_path, "prune", "--work-dir=w", "--delete")
+    assert (done.returncode, done.stdout, (objects / old).exists()) == (0, "", True)
 
 
 async def test_the_documented_commands_run_beside_a_worker(stack_config, origin, tmp_path):

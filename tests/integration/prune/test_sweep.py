@@ -7,6 +7,7 @@ import time
 from collections import defaultdict
 from unittest.mock import Mock
 
+import orjson
 import pytest
 
 from pagecover import ConfigError, Unavailable, kafka, times
@@ -21,6 +22,7 @@ from pagecover.record import Basis, Settled, StoredImage, to_row
 from pagecover.storage import lifecycle
 from pagecover.storage.s3 import RECENT_SECONDS, S3Store
 from tests.support.clients import put_aged, set_lifecycle, write
+from tests.support.topics import truncate
 from tests.unit.recrawl.visits import record
 
 GRACE = 3600
@@ -63,13 +65,13 @@ class World:
     async def remember(self, *rows):
         await write(self.config, self.changelog, *rows)
 
-    async def prune(self, delete=True, store=stores.Bucket, grace=GRACE):
+    async def prune(self, delete=True, store=stores.Bucket, grace=GRACE, loss="refuse"):
         fates = defaultdict(set)
 
         def report(fate, listed):
             fates[fate].add(self.names.get(listed.key, listed.key))
 
-        async with records.of_workers(self.config, grace) as remembered:
+        async with records.of_workers(self.config, self.store, grace, loss) as remembered:
             await sweep.Sweep(remembered, store(self.store), grace, report).run(delete=delete)
         return fates
 
@@ -79,7 +81,8 @@ class World:
 
 
 @pytest.fixture
-async def world(stack_config):
+async def world(stack_config, monkeypatch):
+    monkeypatch.setattr(records, "CONFIRM_SECONDS", 0)
     config = parse_config(stack_config | {"limits": {"pageSeconds": 0.5}})
     async with S3Store.open(config.object_store, patient=False) as store:
         yield World(config, store)
@@ -213,6 +216,34 @@ async def test_old_bodies_go_where_no_rule_of_ours_expires_them(
             assert left == [not (delete and expired), True, True]
 
 
+async def test_a_truncated_changelog_of_an_earlier_release_deletes_nothing(world):
+    world.put("named by a lost row")
+    await world.remember(world.row("a", "named by a lost row"))
+    async with kafka.connected(world.config.kafka) as admin:
+        await truncate(admin, world.config, world.changelog)
+    await world.remember(world.row("b"))
+    with pytest.raises(ConfigError, match="--accept-loss"):
+        await world.prune()
+    assert world.left() == {"named by a lost row"}
+
+
+async def test_a_document_with_no_row_shows_a_loss_under_an_earlier_release(world):
+    def document(page, key):
+        return world.raw(page, orjson.dumps({"image": {"renditions": [{"key": key}]}}))
+
+    documents = world.config.kafka.topics.documents
+    await world.remember(world.row("new"))
+    theirs = document("theirs", world.key("theirs", "another-app"))
+    await write(world.config, documents, document("new", world.key("new")), theirs)
+    assert await world.prune() == {}
+    await write(world.config, documents, document("lost", world.key("lost")))
+    world.put("lost")
+    with pytest.raises(ConfigError, match="a document has no row"):
+        await world.prune()
+    assert await world.prune(loss="accept") == {"unused": {"lost"}}
+    assert await world.prune() == {}
+
+
 def test_a_skipped_upload_is_younger_than_half_the_least_grace():
     assert 2 * (RECENT_SECONDS + KEEP_SECONDS) < sweep.LEAST_GRACE_SECONDS
 
@@ -224,7 +255,7 @@ def test_a_skipped_upload_is_younger_than_half_the_least_grace():
         ("empty", ConfigError, "remembers no URL"),
         ("expiring", ConfigError, "may have lost rows"),
         (b"\x01{broken", Unavailable, "cannot be read"),
-        (b"\x02{}", NewerFormat, "upgrade pagecover"),
+        (b"\x03{}", NewerFormat, "upgrade pagecover"),
     ],
 )
 async def test_a_changelog_in_doubt_deletes_nothing(world, changelog, failure, cause):

@@ -38,12 +38,12 @@ async def test_either_worker_answers_for_every_url(stream, http):
         return True
 
     await until(sharing)
-    rows = await stream.topics.ends(stream.topics.changelog)
+    rows = len(await stream.topics.read(stream.topics.changelog))
     for worker in workers:
         await until(lambda worker=worker: check(worker))
         for n, url in enumerate(urls):
             assert f"Page {n}<" in (await worker.get(f"/lookup?url={url}"))[1]
-    assert await stream.topics.ends(stream.topics.changelog) == rows
+    assert len(await stream.topics.read(stream.topics.changelog)) == rows
     assert await run_the_manuals_examples(workers[0]) == 2
 
     workers[1].kill()

@@ -21,6 +21,12 @@ def prune(
         str, typer.Option(metavar="DURATION", help="Spare younger objects. At least 1h.")
     ] = "7d",
     delete: Annotated[bool, typer.Option("--delete", help="Without it, only list them.")] = False,
+    accept_loss: Annotated[
+        bool,
+        typer.Option(
+            "--accept-loss", help="Go on though the changelog has lost rows. Their pictures go too."
+        ),
+    ] = False,
 ) -> None:
     """List, or delete, the stored pictures that no remembered URL names.
 
@@ -37,6 +43,8 @@ def prune(
     from pagecover.prune.sweep import Fate
 
     plain_logs()
+    if accept_loss and work_dir:
+        raise ConfigError("--accept-loss is for the workers' changelog, not for --work-dir")
     settings, seconds = load_config(config or ()), _grace_seconds(grace)
     fates, totals = Counter[str](), Counter[str]()
     gone = "deleted" if delete else "to delete"
@@ -53,7 +61,7 @@ def prune(
         return f"{totals['rows']:,} records read, {fates.total():,} objects, {fates[gone]:,} {gone}"
 
     with activity(state):
-        uvloop.run(run.for_enrich(work_dir) if work_dir else run.for_workers())
+        uvloop.run(run.for_enrich(work_dir) if work_dir else run.for_workers(accept_loss))
     size = decimal(totals["bytes"])
     summary(f"Freed {size}" if delete else f"A dry run: --delete would free {size}", fates)
 

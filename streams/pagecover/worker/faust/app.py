@@ -80,6 +80,7 @@ class Worker:
             partial(hooks.send, app.producer),
             readers,
             partial(hooks.database, table),
+            partial(hooks.on_disk, table),
             quarantine,
             self._announce,
             self.fail,

@@ -76,6 +76,10 @@ def database(table: Any, partition: int) -> Rdict:
     return db
 
 
+def on_disk(table: Any, partition: int) -> bool:
+    return bool(table.data.partition_path(partition).exists())
+
+
 class Consumer(driver.Consumer):
     app: App
     _thread: "_Thread"

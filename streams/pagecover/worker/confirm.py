@@ -1,0 +1,32 @@
+"""The worker's half of being safe beside `prune`; `prune/sweep.py` has the other."""
+
+import time
+
+from pagecover.record import Record
+from pagecover.storage.objects import CONFIRM_SECONDS, ObjectStore
+
+
+async def objects_exist(
+    objects: ObjectStore, record: Record, last: Record | None, began: float
+) -> bool:
+    """Ask once Kafka has acked `record`, which was made from `last` at the monotonic time `began`.
+
+    The store is not asked for an object that was uploaded, or named by `last`, just now.
+    """
+    just_named = _keys(last) if time.monotonic() - began < CONFIRM_SECONDS else set()
+    for key in _keys(record) - just_named:
+        if objects.seconds_since_upload(key) >= CONFIRM_SECONDS and not await objects.has(key):
+            return False
+    return True
+
+
+def unconfirmed(record: Record) -> Record:
+    """With no note of the store that its objects were seen in, so that a refresh looks for them."""
+    assert record.image.stored
+    stored = record.image.stored.model_copy(update={"store_id": None})
+    return record.model_copy(update={"image": record.image.model_copy(update={"stored": stored})})
+
+
+def _keys(record: Record | None) -> set[str]:
+    stored = record.image.stored if record else None
+    return {rendition.key for rendition in stored.image.renditions} if stored else set()
