@@ -71,11 +71,44 @@ groups:
           description: Read their error headers, fix the producer, then run pagecover replay.
 
       - alert: PagecoverPicturesFailing
+        # A parked page has the same status, but nothing has failed.
         expr: |
-          sum(rate(pagecover_pictures_total{job="pagecover", status=~"failed|kept"}[10m]))
+          (sum(rate(pagecover_pictures_total{job="pagecover", status=~"failed|kept"}[10m]))
+            - sum(rate(pagecover_parked_total{job="pagecover"}[10m])))
           / sum(rate(pagecover_pictures_total{job="pagecover", status!="not-html"}[10m])) > 0.25
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: "{{ $value | humanizePercentage }} of pages could not have their picture fetched."
-          description: Check DNS, the proxy and outgoing traffic. Those pages are due again at once.
+          description: Check DNS, the proxy and outgoing traffic. Those pages are tried again by themselves.
+
+      - alert: PagecoverPicturesOwed
+        expr: |
+          sum by (state) (pagecover_owed_pictures{job="pagecover"}) > 10000
+          and sum by (state) (pagecover_owed_pictures{job="pagecover"})
+            > 1.1 * sum by (state) (pagecover_owed_pictures{job="pagecover"} offset 1h)
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value | humanize }} pictures are {{ $labels.state }}, and their number grows."
+          description: The log's image_error names the hosts. Crawl them more slowly, or raise their limits.
+
+      - alert: PagecoverPagesLosingPictures
+        expr: |
+          sum(rate(pagecover_pictures_lost_total{job="pagecover"}[30m]))
+          > 0.05 * sum(rate(pagecover_pictures_total{job="pagecover"}[30m]))
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: More than one document in twenty takes a page's picture away.
+          description: The counter's cause label says why. Look for a site's redesign or a changed setting.
+
+      - alert: PagecoverManyWalls
+        expr: |
+          sum(rate(pagecover_not_content_total{job="pagecover", kind!~"moved|not found"}[10m]))
+          > 0.1 * sum(rate(pagecover_outcomes_total{job="pagecover"}[10m]))
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: More than one fetch in ten brings a wall or an error in place of its page.
+          description: Those documents are growing old. The log's "not content" lines say where the crawler is shut out.

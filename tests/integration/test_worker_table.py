@@ -49,7 +49,7 @@ async def test_a_frozen_worker_sends_nothing_new_and_its_last_row_is_overwritten
     async def overwritten():
         rows = [row.value for row in await topics.read(topics.changelog) if row.key == key]
         hours = [(from_row(row).visit.fetched_ms - START_MS) // HOUR_MS for row in rows]
-        return hours == [0, 48, 0, 48]
+        return hours[:4] == [0, 48, 0, 48]  # the next owner may write it once more
 
     await until(overwritten)
     await topics.settled()

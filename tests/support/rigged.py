@@ -16,7 +16,7 @@ STEPS = ("stored", "sent", "logged", "written", "forwarded")
 
 
 def command(**constants):
-    """For `Worker`. `constants` replace those of the watchdog."""
+    """For `Worker`. `constants` replace those of the watchdog. `RETRY_SECONDS` is every delay."""
     return [sys.executable, "-m", __name__, *(f"{key}={value}" for key, value in constants.items())]
 
 
@@ -80,10 +80,15 @@ def rig(trap):
 
 if __name__ == "__main__":
     from pagecover.cli import main
+    from pagecover.pipeline import backoff
     from pagecover.worker import watchdog
 
     while "=" in sys.argv[1]:
         name, value = sys.argv.pop(1).split("=")
+        if name == "RETRY_SECONDS":  # with enough tries to outlast any fault
+            delays = (round(float(value) * 1000),) * 1000
+            backoff.TEMPORARY_DELAYS_MS = backoff.REFUSAL_DELAYS_MS = delays
+            continue
         assert hasattr(watchdog, name)
         setattr(watchdog, name, float(value))
     rig(Path(sys.argv[sys.argv.index("--work-dir") + 1]).with_name("trap"))

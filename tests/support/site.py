@@ -22,6 +22,7 @@ class Site:
     def __init__(self, delays):
         self.urls = []
         self.asked = set()
+        self.failing = {}  # the status with which to answer, by a picture's name
         self._delays = delays
         self._released = defaultdict(asyncio.Event)
 
@@ -43,6 +44,8 @@ class Site:
     async def picture(self, request):
         path = request.match_info["path"]
         self.asked.add(path)
+        if path in self.failing:
+            return web.Response(status=self.failing[path])
         chance = random.Random(path)
         if path.startswith("held/"):
             await self._released[path.removeprefix("held/")].wait()

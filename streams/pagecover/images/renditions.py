@@ -96,7 +96,7 @@ class Storages:
             path = await self._disk.write(copies[self._box].data, url, page_url)
             fields[settings.storage_disk_field] = str(path)
         # Before the uploads: if the store is replaced meanwhile, they are then looked for.
-        store_id = await self._store_id() if self._renditions else None
+        store_id = await self.store_id() if self._renditions else None
         named = self._renditions.items()
         renditions = [await self._put(name, box, copies[box], again) for name, box in named]
         return Stored(tuple(renditions), fields, store_id)
@@ -111,7 +111,7 @@ class Storages:
             return None
         if not (stored.image.renditions and self._destination):
             return stored
-        store_id = await self._store_id()
+        store_id = await self.store_id()
         if ask or not store_id or store_id != stored.store_id:
             for rendition in stored.image.renditions:
                 if not await self._destination.objects.has(rendition.key):
@@ -130,7 +130,7 @@ class Storages:
         image = stored.image.model_copy(update={"renditions": new})
         return state.model_copy(update={"stored": stored.model_copy(update={"image": image})})
 
-    async def _store_id(self) -> str | None:
+    async def store_id(self) -> str | None:
         assert self._destination
         return await self._destination.objects.identity(self._destination.prefix)
 

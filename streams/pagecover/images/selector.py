@@ -3,15 +3,16 @@
 import asyncio
 import math
 import time
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from pagecover import times, urls
 from pagecover.config import Config
 from pagecover.events.outcomes import RunnerUp
 from pagecover.failure import Failure
-from pagecover.fetch.client import Fetcher
+from pagecover.fetch.client import Fetcher, Transfer
 from pagecover.images.loader import ImageLoader, ImageRequest
 from pagecover.page.model import Candidate
 from pagecover.record import StoredImage
@@ -40,6 +41,13 @@ class Selection(NamedTuple):
     # Without a winner, the search may have ended early:
     kept: bool = False  # at the page's earlier picture
     wait: Failure | None = None  # at a host where it is not our turn
+
+
+class Wait(NamedTuple):
+    seconds: float  # since the page's search began
+    host: str
+    queued: bool  # for its turn there, rather than for an answer
+    park: Callable[[], None]  # ends the search, with a `Selection.wait`
 
 
 class _Search:
@@ -138,22 +146,22 @@ class ImageSelector:
         finally:
             self._parkable.pop(search, None)
 
-    def park(self, seconds: float, *, only_queued: bool) -> None:
-        """End with a `wait` the searches that are this old, and are held up by a host just now."""
-        started_by = time.monotonic() - seconds
-        for search, interrupter in list(self._parkable.items()):
-            if search.started > started_by:
-                break
+    def waits(self) -> Iterator[Wait]:
+        """The pages that could be parked, since a host is holding them up just now."""
+        now = time.monotonic()
+        for search in list(self._parkable):
             for url in search.asking:
-                transfer = self._fetcher.transfer(url)
-                if transfer and (transfer.queued or not only_queued):
-                    detail = "the host has a long queue" if transfer.queued else "the host is slow"
-                    search.wait = Failure(
-                        "host-busy", detail, "waiting", url, transfer.host, at_ms=times.now_ms()
-                    )
-                    interrupter.reschedule(0)
-                    del self._parkable[search]
+                if transfer := self._fetcher.transfer(url):
+                    park = partial(self._park, search, url, transfer)
+                    yield Wait(now - search.started, transfer.host, transfer.queued, park)
                     break
+
+    def _park(self, search: _Search, url: str, transfer: Transfer) -> None:
+        detail = "the host has a long queue" if transfer.queued else "the host is slow"
+        search.wait = Failure(
+            "host-busy", detail, "waiting", url, transfer.host, at_ms=times.now_ms()
+        )
+        self._parkable.pop(search).reschedule(0)
 
     async def _select(
         self,

@@ -1,9 +1,21 @@
 """Counts each result in the metrics."""
 
+from typing import get_args
+
 from pagecover import metrics
 from pagecover.events.outcomes import Document, Skip
+from pagecover.page.model import Kind
 from pagecover.pipeline.changes import Job
 from pagecover.pipeline.result import Result
+
+_NO_CANDIDATE = "no-candidate"
+
+# A series that starts at 1 shows no rate, and an alert would miss the first of these.
+for _kind in get_args(Kind):
+    metrics.NOT_CONTENT.labels(_kind)
+for _result in ("settled", "failed", "waiting"):
+    metrics.RETRIES.labels(_result)
+metrics.PICTURES_LOST.labels(_NO_CANDIDATE)
 
 
 def count(done: Result, job: Job | None = None) -> None:
@@ -24,4 +36,4 @@ def count(done: Result, job: Job | None = None) -> None:
         metrics.PARKED.inc()
     if job.last and job.last.image.stored and not record.image.stored:
         cause = record.image.cause
-        metrics.PICTURES_LOST.labels(cause.reason if cause else "no-candidate").inc()
+        metrics.PICTURES_LOST.labels(cause.reason if cause else _NO_CANDIDATE).inc()

@@ -10,6 +10,8 @@ import time
 from collections.abc import Callable
 from typing import NoReturn
 
+from cachetools import TTLCache
+
 from pagecover.pipeline.flow import Pipeline
 
 _TICK_SECONDS = 0.5
@@ -27,18 +29,25 @@ async def park_slow_pages(pipeline: Pipeline, input_load: Callable[[], float]) -
     limits, resources = pipeline.config.limits, pipeline.resources
     tick = min(_TICK_SECONDS, limits.page_seconds / 4)
     store_up_since = time.monotonic()
+    congested = TTLCache[str, bool](limits.pages_in_flight, _PATIENT_SECONDS)
     while True:
         before = pipeline.finished
         await asyncio.sleep(tick)
         if pipeline.store_down:  # downloads then queue behind it, through no fault of their hosts
             store_up_since = time.monotonic()
-        if time.monotonic() - store_up_since > limits.page_seconds - tick:
-            resources.selector.park(limits.page_seconds - tick, only_queued=True)
-        delay_is_ours = (
-            pipeline.store_down or resources.sandbox.busy or resources.fetcher.memory_full
-        )
-        if input_load() >= _FULL and not delay_is_ours:
-            pages_a_second = (pipeline.finished - before) / tick
-            stopped = pages_a_second * _STOPPED_SECONDS < limits.pages_in_flight
-            seconds = _URGENT_SECONDS if stopped else _PATIENT_SECONDS
-            resources.selector.park(seconds, only_queued=False)
+        store_up_seconds = time.monotonic() - store_up_since
+        delay_is_ours = resources.sandbox.busy or resources.fetcher.memory_full
+        blocked = input_load() >= _FULL and not delay_is_ours
+        pages_a_second = (pipeline.finished - before) / tick
+        stopped = blocked and pages_a_second * _STOPPED_SECONDS < limits.pages_in_flight
+        for wait in resources.selector.waits():
+            seconds = min(wait.seconds, store_up_seconds)
+            if (
+                (wait.queued and seconds > limits.page_seconds - tick)
+                or (blocked and seconds > _PATIENT_SECONDS)
+                or (stopped and seconds > _URGENT_SECONDS)
+                # Those ahead of it in that queue have just been parked, so it would fare no better.
+                or (stopped and wait.queued and wait.host in congested and not pipeline.store_down)
+            ):
+                wait.park()
+                congested[wait.host] = True

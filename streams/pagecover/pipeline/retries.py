@@ -73,11 +73,12 @@ class RetryRunner:
             return False
         self._running[host] += 1
         self._count += 1
-        tasks.create_task(self._retry(name, key, host))
+        tasks.create_task(self._retry(name, index, host, key))
         return True
 
-    async def _retry(self, name: int, key: bytes, host: str) -> None:
+    async def _retry(self, name: int, index: RetryIndex, host: str, key: bytes) -> None:
         await self._handle(name, key)
+        index.done(host, key)
         self._running[host] -= 1
         if not self._running[host]:
             del self._running[host]

@@ -26,6 +26,7 @@ _SCHEDULES: dict[Owed, bytes] = {"waiting": PREFIX + b"waiting/", "failed": PREF
 _QUEUES = PREFIX + b"queue/"
 _COUNTS = PREFIX + b"counts"
 _TIME_BYTES = 8
+_AT_ONCE = bytes(_TIME_BYTES)
 _MOVED_AT_ONCE = 1000
 # With queues for this many hosts, the rest stay in their schedule for now.
 _MOST_QUEUES = 10_000
@@ -39,6 +40,7 @@ class RetryIndex:
         # every deleted entry before it, each time.
         self._earliest = {owed: self._first(start, start) for owed, start in _SCHEDULES.items()}
         self._cursors: dict[str, bytes] = {}
+        self._taken: set[bytes] = set()  # the entries that are being worked on
         start = _QUEUES
         while entry := self._first(_QUEUES, start):
             host = entry.removeprefix(_QUEUES).partition(b"\0")[0].decode()
@@ -59,8 +61,9 @@ class RetryIndex:
         """Add to `batch` what the index needs when a row changes its retry."""
         if old:
             batch.delete(_SCHEDULES[_owed(old)] + _suffix(old, key))
-            batch.delete(_queue(old.host) + _suffix(old, key))
+            batch.delete(queued := _queue(old.host) + _suffix(old, key))
             self.counts[_owed(old)] -= 1
+            self._taken.discard(queued)
         if new:
             owed = _owed(new)
             batch.put(entry := _SCHEDULES[owed] + _suffix(new, key), new.host.encode())
@@ -87,12 +90,24 @@ class RetryIndex:
         self._db.write(batch)
         self._earliest[owed] = rest
 
+    def enqueue(self, host: str, key: bytes) -> None:
+        """Queue a row that owes no retry. That entry lasts until it is `done`."""
+        self._db.put(entry := _queue(host) + _AT_ONCE + key, b"")
+        self._cursors[host] = min(self._cursors.get(host, entry), entry)
+
+    def done(self, host: str, key: bytes) -> None:
+        if self._db.get(entry := _queue(host) + _AT_ONCE + key) is not None:
+            self._db.delete(entry)
+            self._taken.discard(entry)
+
     def take(self, host: str) -> bytes | None:
         """The key of the next row in a host's queue."""
         queue = _queue(host)
-        if entry := self._first(queue, self._cursors.pop(host)):
-            self._cursors[host] = entry + b"\0"
-            return entry.removeprefix(queue)[_TIME_BYTES:]
+        for entry, _ in self._entries(queue, self._cursors.pop(host)):
+            if entry not in self._taken:
+                self._taken.add(entry)
+                self._cursors[host] = entry
+                return entry.removeprefix(queue)[_TIME_BYTES:]
         return None
 
     def _entries(self, prefix: bytes, start: bytes) -> Iterator[tuple[bytes, bytes]]:

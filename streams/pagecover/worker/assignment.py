@@ -29,6 +29,7 @@ from pagecover.worker.offsets import OffsetTracker
 from pagecover.worker.producer import AckedProducer, Send, retry_forever
 from pagecover.worker.quarantine import Quarantine
 from pagecover.worker.reader import Readers
+from pagecover.worker.repair import queue_repairs
 from pagecover.worker.table import Table
 
 COMMIT_SECONDS = 1
@@ -142,7 +143,9 @@ class Assignment:
         self._every(COMMIT_SECONDS, self._commit)
         self._every(SURVEY_SECONDS, self._measure)
         self._every(SURVEY_SECONDS, self.table.catch_up)
-        pipeline, indexes = self._services.pipeline, self.table.retry_indexes()
+        pipeline, stores = self._services.pipeline, self.table.stores
+        self._every(SURVEY_SECONDS, partial(queue_repairs, pipeline, stores.values()))
+        indexes = {partition: store.retries for partition, store in stores.items()}
         retries = RetryRunner(pipeline, indexes, ["waiting", "failed"], self._handler.retry)
         self._spawn(self._loops, retries.run)
         self._spawn(self._loops, partial(park_slow_pages, pipeline, self.offsets.load))

@@ -10,7 +10,7 @@ from pagecover import kafka
 from pagecover.config.kafka import KafkaSettings
 from pagecover.history.store import CheckpointStore
 from pagecover.record import Record, from_row
-from pagecover.table.retry_index import RetryIndex
+from pagecover.table.store import RowStore
 from pagecover.worker.changelog import Changelog
 from pagecover.worker.producer import AckedProducer, retry_forever
 from pagecover.worker.replica import Replica, disk_errors
@@ -54,13 +54,14 @@ class Table:
         row = self._changelogs[partition].replica.get(page_id.encode())
         return from_row(row) if row else None
 
-    def retry_indexes(self) -> dict[int, RetryIndex]:
+    @property
+    def stores(self) -> dict[int, RowStore]:
         """By partition. Ask once the table has recovered."""
         changelogs = self._changelogs.items()
-        return {number: log.replica.rows.retries for number, log in changelogs if number in self}
+        return {number: log.replica.rows for number, log in changelogs if number in self}
 
     def owed(self, state: str) -> int:
-        return sum(index.counts[state] for index in self.retry_indexes().values())
+        return sum(rows.retries.counts[state] for rows in self.stores.values())
 
     async def put(self, partition: int, page_id: str, row: bytes) -> None:
         """The changelog first, so that the disk never holds what another worker cannot learn."""

@@ -87,7 +87,12 @@ async def test_every_query_has_data_and_alerts_follow_the_worker(stream, origin,
             await visit(f"/busy/{number}", origin.serve(f"/{number}.jpg", status=503))
             await stream.topics.publish(b"not an event")
             await until(lambda n=number: server.has(f"pagecover_dead_letters_total > {n}"))
+        await stream.ask({"url": origin.url + "/1", "body": "<title>No picture now"})
+        challenge = {"body": "<title>Wait", "headers": {"cf-mitigated": "challenge"}}
+        await stream.ask({"url": origin.url + "/2"} | challenge)
+        await until(lambda: server.has('pagecover_owed_pictures{state="failed"} == 3'))
         spoilt = ["PagecoverManyDeadLetters", "PagecoverPicturesFailing"]
+        spoilt += ["PagecoverPagesLosingPictures", "PagecoverManyWalls"]
         await server.alerts(*spoilt)
         shown = (await worker.get("/metrics"))[1]
         worker.kill()

@@ -237,7 +237,38 @@ async def test_a_long_retry_after_spares_the_whole_host(client, origin, value):
     get = client()
     await get(origin.serve("/a", status=503, headers={"Retry-After": value}))
     error = await get(origin.serve("/b"))
-    assert (error.reason, error.temporary, origin.paths) == ("host-paused", True, ["/a"])
+    assert (error.reason, error.kind, origin.paths) == ("host-paused", "waiting", ["/a"])
+    assert error.retry_after > 100
+
+
+async def test_a_host_that_answers_a_bare_429_is_slowed_until_it_serves_all(
+    client, origin, monkeypatch
+):
+    monkeypatch.setattr("pagecover.fetch.hosts._BARE_PAUSE_SECONDS", 0.1)
+    monkeypatch.setattr("pagecover.fetch.hosts._FIRST_GAP_SECONDS", 0.01)
+    served = []
+
+    async def twenty_a_second(_request):
+        if sum(at > time.monotonic() - 0.1 for at in served) >= 2:
+            return web.Response(status=429)
+        served.append(time.monotonic())
+        return web.Response()
+
+    get, url = client(), origin.handle("/a", twenty_a_second)
+    responses = await asyncio.gather(*(get(url) for _ in range(50)))
+    assert [response.status for response in responses] == [200] * 50
+    assert len(origin.seen) < 80
+
+
+async def test_a_host_that_only_ever_says_429_fails_its_queue(client, origin, monkeypatch):
+    monkeypatch.setattr("pagecover.fetch.hosts._THROTTLED_SECONDS", 0.5)
+    get, url = client(connectionsPerHost=2), origin.serve("/a", status=429)
+    errors = await asyncio.gather(*(get(url) for _ in range(40)))
+    assert {(error.reason, error.kind) for error in errors} == {("host-down", "temporary")}
+    assert len(origin.seen) < 6
+    await asyncio.sleep(1.1)
+    responses = await asyncio.gather(*(get(origin.serve("/b")) for _ in range(5)))
+    assert [response.status for response in responses] == [200] * 5
 
 
 @pytest.mark.parametrize("handler", [silent, streaming(b"x", 0.02)], ids=["silent", "dripping"])

@@ -36,12 +36,15 @@ def readable(outcome: AnyOutcome) -> Text:
     return Text.assemble((f"{label:13}", colour), (shortened(url), "bold"), *lines)
 
 
-def _picture(document: Document) -> list[str]:
+def _picture(document: Document) -> list[str | None]:
+    error = document.image_error
+    if error and document.image_retry_at:
+        error = f"{error}; next try {document.image_retry_at}"
     if not (image := document.image):
-        return [f"no picture ({document.image_status})"]
+        return [f"no picture ({document.image_status})", error]
     kept = ", kept" if document.image_status == "kept" else ""
     about = f"{image.width}x{image.height} {image.source}, score {image.score:.2f}{kept}"
-    return [f"{about}: {image.url}", *(f"{r.name}: {r.url}" for r in image.renditions)]
+    return [f"{about}: {image.url}", *(f"{r.name}: {r.url}" for r in image.renditions), error]
 
 
 def _url(letter: DeadRecord) -> str | None:

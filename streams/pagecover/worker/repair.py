@@ -1,0 +1,45 @@
+"""When the object store is emptied or replaced, has every page's objects made again.
+
+Pages that are visited heal by themselves. This is for those that are not due for a long time.
+"""
+
+import asyncio
+from collections.abc import Collection
+
+import structlog
+
+from pagecover import urls
+from pagecover.pipeline import Pipeline
+from pagecover.record import from_row
+from pagecover.table.store import RowStore
+
+# The identity of the store for which these rows were last gone through.
+_CHECKED_FOR = b"store"
+_ROWS_A_TURN = 500  # of the event loop
+
+log = structlog.get_logger(__name__)
+
+
+async def queue_repairs(pipeline: Pipeline, tables: Collection[RowStore]) -> None:
+    """Queue, like a retry, each page whose objects were last seen in another store."""
+    if "OBJECT" not in pipeline.config.featured_image.storages:
+        return
+    store_id = await pipeline.resources.storages.store_id() or ""
+    for table in tables:
+        if table.get(_CHECKED_FOR) != store_id.encode():
+            if pages := await _queue(table, store_id):
+                log.warning("the object store is not the one that was written to", pages=pages)
+            table.write({_CHECKED_FOR: store_id.encode()})
+
+
+async def _queue(table: RowStore, store_id: str) -> int:
+    seen_here, pages = f'"store_id":"{store_id}"'.encode(), 0
+    for count, (key, row) in enumerate(table):
+        if b'"store_id"' in row and seen_here not in row:  # quicker than parsing every row
+            record = from_row(row)
+            if (stored := record.image.stored) and record.change != "gone":
+                table.retries.enqueue(urls.host(stored.image.url), key)
+                pages += 1
+        if count % _ROWS_A_TURN == 0:
+            await asyncio.sleep(0)
+    return pages
