@@ -64,7 +64,7 @@ spec:
             timeoutSeconds: 5
           resources:
             requests: {cpu: "1", memory: 768Mi}
-            limits: {cpu: "2", memory: 1Gi}
+            limits: {cpu: "2", memory: 1Gi} # the decoders share all but 320Mi of it
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -13,6 +13,7 @@ from pagecover.client import topics
 from pagecover.config.limits import MIB
 from pagecover.config.load import parse_config
 from pagecover.errors import ConfigError, Unavailable
+from pagecover.kafka.admin import alter
 from tests.support import clients
 from tests.support.managed import TOKEN_SECONDS, ManagedKafka
 from tests.support.stream import open_stream
@@ -140,3 +141,29 @@ async def test_pages_flow_while_tokens_expire(broker, settings, tmp_path, monkey
         await stream.topics.settled()
         assert await worker.stop() == 0
     assert stream.topics.dead == []
+
+
+async def test_what_the_internal_topics_will_not_take_is_still_answered(settings, tmp_path):
+    inline = {"storages": ["OBJECT", "INLINE"], "scaleDimensions": "800x800"}
+    async with open_stream(settings | {"featuredImage": inline}, tmp_path) as stream:
+        for name in (stream.topics.forwarded, stream.topics.changelog):
+            assert not await alter(stream.topics.admin, name, {"max.message.bytes": str(MIB)})
+        workers = [stream.worker(), stream.worker()]
+
+        def shares():
+            return [len(at["state_partitions"]) for w in workers for at in w.logged("serving")[-1:]]
+
+        await until(lambda: shares() == [1, 1])
+        large = stream.site.page("large", text=f"<!--{noise(3 * MIB)}-->")
+        document = await stream.ask(large, partition=1 - stream.partition(large))
+        assert (document["title"], document["image_status"]) == ("Page large", "ok")
+        assert "crawler.featured-image-inline" in document["metadata"]
+        (forwarded,) = await stream.topics.read(stream.topics.forwarded)
+        assert b'"body_ref":"s3://' in forwarded.value
+
+        # The documents topic would take this picture inline, but the changelog would not.
+        document = await stream.ask(stream.site.page("noise"))
+        assert "crawler.featured-image-inline" not in document["metadata"]
+        await stream.topics.settled()
+        assert len(await stream.topics.read(stream.topics.changelog)) == 2
+    assert (len(stream.topics.outcomes), stream.topics.dead) == (2, [])

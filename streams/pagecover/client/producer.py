@@ -1,13 +1,11 @@
 """Publishes page events."""
 
 import asyncio
-import base64
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import ValidationError
-from pydantic_core import PydanticSerializationError, to_json
 
 from pagecover import kafka, times
 from pagecover.client import topics
@@ -15,7 +13,7 @@ from pagecover.client.sender import Sender
 from pagecover.config import Config
 from pagecover.config.limits import MIB
 from pagecover.errors import BadEvent
-from pagecover.events.page import PageEvent, describe
+from pagecover.events.page import PageEvent, describe, encode
 from pagecover.kafka.topics import Topic
 
 if TYPE_CHECKING:
@@ -62,10 +60,10 @@ class Producer:
         page = _checked(event, self._config.limits.page_bytes)
         key = page.identity.encode()
         async with self._turn:
-            value = _encoded(page)
+            value = encode(page)
             large = len(value) > LARGE_BYTES or not self.fits(key, value)
             if large and self._config.object_store and (page.body or page.body_base64):
-                value = _encoded(await (await self._open_bodies()).move(page))
+                value = encode(await (await self._open_bodies()).move(page))
             if not self.fits(key, value):
                 raise BadEvent(
                     f"the event has {len(value)} bytes, more than {self.topic.name} or "
@@ -107,13 +105,3 @@ def _checked(event: PageEvent | Mapping[str, Any], page_bytes: int) -> PageEvent
         raise BadEvent(f"the body is over limits.pageBytes ({page_bytes} bytes)")
     # In the event, not as the record's timestamp: retention would soon drop an old one.
     return page.model_copy(update={"fetched_at": page.fetched_at or times.from_ms(times.now_ms())})
-
-
-def _encoded(page: PageEvent) -> bytes:
-    fields = page.model_dump(exclude_defaults=True)
-    if page.body_base64:
-        fields["body_base64"] = base64.b64encode(page.body_base64)
-    try:
-        return to_json(fields)
-    except PydanticSerializationError:
-        raise BadEvent("a field is not valid text: raw bytes go in body_base64") from None

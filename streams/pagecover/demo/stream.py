@@ -135,7 +135,10 @@ def _settings(servers: Config) -> dict[str, Any]:
     given = servers.model_dump(
         by_alias=True,
         exclude_defaults=True,
-        include={"kafka": {"brokers", "tls", "sasl", "replication"}, "object_store": True},
+        include={
+            "kafka": {"brokers", "tls", "sasl", "compression", "replication"},
+            "object_store": True,
+        },
         exclude={"object_store": {"public_read"}},  # it would leave a statement in the policy
     )
     own = {

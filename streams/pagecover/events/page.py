@@ -1,5 +1,6 @@
 """The page event, and how a record is read as one."""
 
+import base64
 import codecs
 import json
 import re
@@ -16,6 +17,7 @@ from pydantic import (
     WithJsonSchema,
     model_validator,
 )
+from pydantic_core import PydanticSerializationError, to_json
 
 from pagecover import times, urls
 from pagecover.errors import BadEvent
@@ -181,3 +183,14 @@ def describe(error: ValidationError) -> str:
         for fault in error.errors()[:5]
     )
     return "; ".join(f"{field}: {message}" if field else message for field, message in faults)
+
+
+def encode(page: PageEvent) -> bytes:
+    """The value of the event's record."""
+    fields = page.model_dump(exclude_defaults=True)
+    if page.body_base64:
+        fields["body_base64"] = base64.b64encode(page.body_base64)
+    try:
+        return to_json(fields)
+    except PydanticSerializationError:
+        raise BadEvent("a field is not valid text: raw bytes go in body_base64") from None

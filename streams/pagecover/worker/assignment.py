@@ -53,6 +53,7 @@ class Services:
     quarantine: Quarantine
     announce: Subscriber
     fail: Callable[[BaseException], None]
+    row_bytes: int
 
 
 class Assignment:
@@ -86,6 +87,7 @@ class Assignment:
             services.readers.reread,
             self._release,
             services.announce,
+            services.row_bytes,
         )
         self._loops: set[asyncio.Task[None]] = set()
         self._handling: set[asyncio.Task[None]] = set()

@@ -17,10 +17,11 @@ from dataclasses import dataclass, field
 import structlog
 
 from pagecover import kafka
+from pagecover.client.bodies import Bodies
 from pagecover.config import Config
-from pagecover.errors import BadEvent, PagecoverError
+from pagecover.errors import BadEvent, PagecoverError, Unavailable
 from pagecover.events.outcomes import DeadLetter, Document, Skip
-from pagecover.events.page import PageEvent, decode
+from pagecover.events.page import PageEvent, decode, encode
 from pagecover.pipeline import Job, Pipeline, Result
 from pagecover.pipeline.turns import Turns
 from pagecover.record import Record, to_row
@@ -32,6 +33,8 @@ from pagecover.worker.table import Table
 
 # With no document between them, this many unexpected errors are not the pages' doing.
 MAX_BUGS_IN_A_ROW = 100
+_STORE_PAUSE_SECONDS = 5
+_KEY_BYTES = 64
 _LOGGED = {"change", "image_status", "image_error", "image_retry_at"}
 
 log = structlog.get_logger(__name__)
@@ -48,6 +51,8 @@ class RecordHandler:
     # Drops the value of a record that has been read.
     release: Callable[[InputRecord], None]
     announce: Subscriber
+    # The largest key and row that the changelog takes.
+    row_bytes: int
     _turns: Turns = field(default_factory=Turns)
     _bugs: int = 0
 
@@ -55,12 +60,12 @@ class RecordHandler:
         """Return once the record may be committed. Calls for one URL take turns, in order."""
         try:
             event = self._decode(record)
-            structlog.contextvars.bind_contextvars(url=event.url)
+            structlog.contextvars.bind_contextvars(url=event.url, id=event.id)
             page_id, partitions = event.id, self.config.kafka.state_partitions
             partition = kafka.state_partition(event.identity, partitions)
             async with self._turns.of(page_id):
                 if partition not in self.table:
-                    return await self._forward(record, partition)
+                    return await self._forward(record, event, partition)
                 began, last = time.monotonic(), self.table.get(partition, page_id)
                 step = await self.pipeline.read(event, last)
                 del event  # downloads can take long, and must not hold the page in memory
@@ -79,7 +84,7 @@ class RecordHandler:
         try:
             began, last = time.monotonic(), self.table.get(partition, page_id)
             assert last
-            structlog.contextvars.bind_contextvars(url=last.url)
+            structlog.contextvars.bind_contextvars(url=last.url, id=page_id)
             done = await self.pipeline.refresh(last)
             async with self._turns.of(page_id):
                 if self.table.get(partition, page_id) == last:
@@ -112,11 +117,28 @@ class RecordHandler:
             raise BadEvent(f"the record is over limits.eventBytes ({limit}): use body_ref")
         return decode(record.value, record.origin.timestamp)
 
-    async def _forward(self, record: InputRecord, partition: int) -> None:
+    async def _forward(self, record: InputRecord, event: PageEvent, partition: int) -> None:
         topic = kafka.forward_topic(self.config.kafka)
         headers = record.origin.to_headers()
-        await self.producer.send(topic, record.key, record.value, partition, headers)
+        try:
+            await self.producer.send(topic, record.key, record.value, partition, headers)
+        except TooLarge:
+            if not (self.config.object_store and (event.body or event.body_base64)):
+                raise
+            value = encode(await self._with_body_in_store(event))
+            await self.producer.send(topic, record.key, value, partition, headers)
         metrics.FORWARDED.inc()
+
+    async def _with_body_in_store(self, event: PageEvent) -> PageEvent:
+        while True:
+            try:
+                async with Bodies.open(self.config) as bodies:
+                    return await bodies.move(event)
+            except Unavailable as error:
+                log.warning(
+                    "waiting to store a body that is too large to forward", error=str(error)
+                )
+                await asyncio.sleep(_STORE_PAUSE_SECONDS)
 
     async def _settle(
         self, result: Result, partition: int, page_id: str, last: Record | None, began: float
@@ -158,6 +180,8 @@ class RecordHandler:
         try:
             if max(len(value), len(row or b"")) > self.config.limits.event_bytes:
                 raise TooLarge("over limits.eventBytes")
+            if row and _KEY_BYTES + len(row) > self.row_bytes:
+                raise TooLarge("too large to remember in the changelog")
             if outcome:
                 await self.producer.send(topic, outcome.id.encode(), value)
         except TooLarge as error:

@@ -53,10 +53,10 @@ async def _run(config: Config, work_dir: Path) -> None:
         prefix = config.kafka.app_id
         pipeline = await enter(Pipeline.open(config, work_dir, prefix=prefix, patient=True))
         admin = await enter(kafka.connected(config.kafka))
-        await kafka.provision(admin, config)
+        changelog = (await kafka.provision(admin, config))[kafka.changelog_topic(config.kafka)]
         readers = await enter(Readers.open(config.kafka))
         guard = stack.enter_context(quarantine(work_dir / "crashes", config.limits.pages_in_flight))
-        worker = Worker(config, work_dir, url, pipeline, readers, guard)
+        worker = Worker(config, work_dir, url, pipeline, readers, guard, changelog.record_bytes)
         await enter(web.serve(worker))
         looking = asyncio.create_task(warn_of_other_apps(admin, config.kafka, worker.ready))
         stack.callback(looking.cancel)

@@ -52,6 +52,7 @@ class Worker:
         pipeline: Pipeline,
         readers: Readers,
         quarantine: Quarantine,
+        row_bytes: int,
     ) -> None:
         self.config = config
         self.pipeline = pipeline
@@ -84,6 +85,7 @@ class Worker:
             quarantine,
             self._announce,
             self.fail,
+            row_bytes,
         )
 
     def fail(self, error: BaseException) -> None:
