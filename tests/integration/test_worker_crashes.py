@@ -25,7 +25,7 @@ async def test_a_record_that_crashes_the_process_ends_as_a_dead_letter(stream, n
     assert {document["title"] for document in topics.documents} == {"Page a", "Page b", "Page c"}
     (letter,) = topics.dead
     assert f"/{name}".encode() in letter.value
-    assert "rigged_process" in worker.logged("the last process crashed")[-1]["report"]
+    assert "rigged_read" in worker.logged("the last process crashed")[-1]["report"]
 
 
 async def test_being_killed_again_and_again_accuses_no_page(stream):
