@@ -46,6 +46,7 @@ def main():
         "resets": resets,
         "restarts": partial(audited, plans.RESTARTS),
         "memory": load.memory,
+        "parked": load.parked,
         "hosts": load.dead_hosts,
         "recovery": load.recovery,
     }
@@ -58,6 +59,7 @@ def main():
     parser.add_argument("--minutes", type=float, default=20, help="memory: of steady load")
     parser.add_argument("--processes", type=int, default=2, help="memory: limits.processes")
     parser.add_argument("--hosts", type=int, default=100, choices=(10, 20, 50, 100, 200, 250))
+    parser.add_argument("--pages", type=int, default=100_000, help="parked: behind one host")
     parser.add_argument("--rows", type=int, default=1_000_000, help="recovery: in the changelog")
     arguments = parser.parse_args()
     logging.getLogger("aiokafka").setLevel(logging.CRITICAL)  # outages are meant

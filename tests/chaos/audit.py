@@ -20,6 +20,7 @@ class Findings:
     missing_objects: list = field(default_factory=list)
     bad_rows: list = field(default_factory=list)
     uncalled_for: list = field(default_factory=list)
+    never_healed: list = field(default_factory=list)
 
 
 def verdict(outcome):

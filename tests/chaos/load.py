@@ -20,15 +20,16 @@ MB = 10**6
 MEMORY_LIMIT_MB = 600
 STEADY_RATE = 25
 BACKLOG = 1500
+WARM_UP, PARKED_LIMIT_MB = 2000, 50
 
 
 @asynccontextmanager
-async def staged(directory, settings, hosts=20):
+async def staged(directory, settings, hosts=20, delays=(0.02, 0.1, 0.5)):
     with Stack(directory=directory) as stack:
         config = merged(stack.config(), site.DAILY, settings)
         worker = Worker(config, directory / "worker")
         try:
-            async with Topics(config) as topics, site.serve(hosts, (0.02, 0.1, 0.5)) as origin:
+            async with Topics(config) as topics, site.serve(hosts, delays) as origin:
                 yield topics, origin, worker
         finally:
             worker.kill()
@@ -88,6 +89,34 @@ async def memory(directory, arguments):
         # The caches and the pages in flight take a while to fill, and must then stay level.
         passed &= quarters[3] < 1.1 * quarters[2] and max(series) < MEMORY_LIMIT_MB
     return passed, figures
+
+
+async def parked(directory, arguments):
+    """What pages that are parked behind one slow host add to a worker's memory."""
+    async with staged(directory, {}, 1, delays=(3,)) as (topics, origin, worker):
+        numbers, sizes = itertools.count(), []
+        await worker.start().ready()
+        for count in (WARM_UP, arguments.pages):
+            started = time.monotonic()
+            for number in itertools.islice(numbers, count):
+                await topics.publish(origin.page(number))
+            await topics.settled(3600)
+            sizes.append(sum(p.memory_full_info().pss for p in worker.family()) / MB)
+        rate, owed = (
+            count / (time.monotonic() - started),
+            await worker.metric("pagecover_owed_pictures"),
+        )
+        before = len(origin.asked)
+        await asyncio.sleep(15)
+        return sizes[1] - sizes[0] < PARKED_LIMIT_MB, {
+            "pages parked at the end": round(owed),
+            f"MB behind {WARM_UP} pages": round(sizes[0]),
+            f"MB behind {arguments.pages} more": round(sizes[1]),
+            "pages a second through the input": round(rate),
+            "pictures a second afterwards, of the 5.3 that the host allows": round(
+                (len(origin.asked) - before) / 15, 1
+            ),
+        }
 
 
 async def dead_hosts(directory, arguments):

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import NamedTuple
 
-from tests.chaos import brokers, faults
+from tests.chaos import brokers, faults, troubled
 from tests.support import rigged
 
 
@@ -13,6 +13,8 @@ class Plan(NamedTuple):
     brokers: int = 1
     # Whether the workers reach Kafka through a proxy, as resets need.
     proxied: bool = True
+    # Whether the workers start as the last release.
+    upgrades: bool = False
 
 
 def named(fault, *args, **options):
@@ -64,8 +66,10 @@ FULL = Plan(
         *[named(brokers.reset_connections, 10)] * 3,
         *(named(fault) for fault in (brokers.kill_leader, brokers.freeze_coordinator) * 2),
         named(brokers.rolling_restart),
+        named(troubled.lose_disks_with_parked_pages),
     ],
     brokers=3,
+    upgrades=True,
 )
 RESETS = Plan([named(brokers.reset_connections, 10)] * 20)
 RESTARTS = Plan(

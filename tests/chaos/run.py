@@ -15,7 +15,7 @@ from pagecover import kafka
 from pagecover.record import from_row
 from pagecover.retrying import attempts
 from pagecover.storage.s3 import connect
-from tests.chaos import audit
+from tests.chaos import audit, troubled, upgrade
 from tests.chaos.crawl import Crawl
 from tests.chaos.scene import SESSION_SECONDS, Scene
 from tests.support import rigged, site
@@ -47,18 +47,25 @@ async def run(directory, plan, events, rate, seed):
         topics = await opened.enter_async_context(Topics(config))
         origin = await opened.enter_async_context(site.serve(8, (0, 0, 0.02, 0.1, 0.5)))
         crawl = Crawl(topics, origin, seed)
+        ailing = site.serve(troubled.HOSTS, (), troubled.TroubledSite(), troubled.FIRST_ADDRESS)
+        owed = troubled.Troubled(topics, await opened.enter_async_context(ailing))
         if plan.proxied:
             config = merged(config, {"kafka": {"brokers": [proxy.address for proxy in proxies]}})
-        workers = [Worker(config, directory / f"worker-{n}", rigged.command()) for n in range(3)]
+        command = rigged.command(RETRY_SECONDS=troubled.RETRY_SECONDS)
+        workers = [Worker(config, directory / f"worker-{n}", command) for n in range(3)]
         for worker in workers:
             opened.callback(worker.kill)
-        scene = Scene(stack, proxies, topics, crawl, workers, chance)
+        scene = Scene(stack, proxies, topics, crawl, owed, workers, chance)
 
         await compact(topics, crawl)
         for worker in workers[:2]:
+            worker.command = upgrade.released_command(directory) if plan.upgrades else command
             worker.start()
         crawling = asyncio.create_task(crawl.run(rate))
         opened.callback(crawling.cancel)
+        if plan.upgrades:
+            await upgrade.upgrade(scene, command)
+        opened.callback(asyncio.create_task(owed.run(rate / 30)).cancel)
         for name, fault in chance.sample(plan.faults, len(plan.faults)):
             await scene.flowing()
             progress = f"{len(crawl.visits):7} events {len(topics.outcomes):7} outcomes"
@@ -68,10 +75,13 @@ async def run(directory, plan, events, rate, seed):
         await until(lambda: len(crawl.visits) >= events, 60 + 2 * events / rate, "enough events")
         crawl.stop()
         await crawling
+        await owed.healed()
         await topics.settled(900)
 
         stamped = zip(topics.sent_ms, topics.outcomes, strict=True)
         outcomes = [outcome for _, outcome in sorted(stamped, key=lambda pair: pair[0])]
+        outcomes = [outcome for outcome in outcomes if not troubled.is_troubled(outcome)]
+        never_healed, healing = owed.wrong(), owed.documents()
         replayed = await replay(scene)
         store = topics.config.object_store
         listing = connect(store).list_objects(store.bucket, recursive=True)
@@ -81,7 +91,10 @@ async def run(directory, plan, events, rate, seed):
         dead = [letter.value for letter in topics.dead]
     findings = audit.audit(crawl, outcomes, dead, objects, rows)
     findings.uncalled_for += [outcome["url"] for outcome in replayed if "change" in outcome]
-    cases = {outcome["metadata"]["case"] for outcome in replayed}
+    findings.never_healed += never_healed
+    copies = (copy for each in healing if each["image"] for copy in each["image"]["renditions"])
+    findings.missing_objects += [copy["key"] for copy in copies if copy["key"] not in objects]
+    cases = {outcome["metadata"].get("case") for outcome in replayed}
     findings.lost += sorted(crawl.visits.keys() - crawl.hidden - cases)
     repeats = audit.repeats(outcomes)
     return findings, {
@@ -91,10 +104,16 @@ async def run(directory, plan, events, rate, seed):
         "seconds to recover from a broker's fault, at most": round(scene.slowest_recovery),
         "documents": sum("change" in outcome for outcome in outcomes) - repeats["documents"],
         "objects": len(objects),
+        "pages that were parked": _count(healing, "host"),
+        "pages whose picture failed": _count(healing, "status"),
         "repeated documents": repeats["documents"],
         "repeats that were skips": repeats["skips"],
         "seconds": round(time.monotonic() - started),
     }
+
+
+def _count(documents, cause):
+    return len({each["url"] for each in documents if cause in (each["image_error"] or "")})
 
 
 async def compact(topics, crawl):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from infra.stack import Stack
 from tests.chaos.crawl import Crawl
+from tests.chaos.troubled import Troubled
 from tests.support.proxy import Proxy
 from tests.support.topics import Topics
 from tests.support.workers import Worker, until
@@ -21,6 +22,7 @@ class Scene:
     proxies: list[Proxy]
     topics: Topics
     crawl: Crawl
+    troubled: Troubled
     # The last is a spare, which runs only while scaling.
     workers: list[Worker]
     chance: random.Random

@@ -59,14 +59,14 @@ class Site:
 
 
 @asynccontextmanager
-async def serve(hosts=1, delays=(0,)):
+async def serve(hosts=1, delays=(0,), site=None, first_address=1):
     """Each host is a loopback address of its own. Each picture takes one of the `delays`."""
-    site, app = Site(delays), web.Application()
+    site, app = site or Site(delays), web.Application()
     app.router.add_get("/{path:.+}.png", site.picture)
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1, handler_cancellation=True)
     await runner.setup()
     try:
-        for number in range(1, hosts + 1):
+        for number in range(first_address, first_address + hosts):
             listener = socket.create_server((f"127.0.0.{number}", 0))
             await web.SockSite(runner, listener, backlog=1024).start()
             site.urls.append("http://{}:{}".format(*listener.getsockname()))
