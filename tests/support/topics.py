@@ -35,7 +35,9 @@ class Topics:
             enter = stack.enter_async_context
             self.admin = await enter(kafka.connected(settings))
             await kafka.provision(self.admin, self.config)
-            self.producer = AIOKafkaProducer(**options, enable_idempotence=True)
+            # It drops a batch that has had no leader for this long, and then all that follow.
+            options |= {"enable_idempotence": True, "request_timeout_ms": 900_000}
+            self.producer = AIOKafkaProducer(**options)
             await enter(self.producer)
             outputs = {self.names.documents, self.names.skipped, self.names.dead_letter}
             self._reader = await enter(AIOKafkaConsumer(*outputs, **self._options()))
