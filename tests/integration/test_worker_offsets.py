@@ -1,6 +1,5 @@
 """No offset is committed past a page in flight."""
 
-import asyncio
 import json
 
 from aiokafka import AIOKafkaProducer
@@ -42,20 +41,20 @@ async def test_pages_in_flight_hold_the_commit_back(stream):
             await (producer.abort_transaction() if aborted else producer.commit_transaction())
     worker = stream.worker(fetch=PATIENT)
     await topics.answers(7 + 9 + 2)
-    await commits(stream, {0: 0, 1: 5, 2: 4})
-    await asyncio.sleep(2.5)  # two more commits
-    await commits(stream, {0: 0, 1: 5, 2: 4})
+    # The commit of a later page shows that the worker has had its chance to commit too much.
+    await topics.publish(page("later", False), partition=3)
+    await commits(stream, {0: 0, 1: 5, 2: 4, 3: 1})
 
     # Stopping gives up on them, and commits no further either.
     assert await worker.stop() == 0
-    assert await topics.committed() == {0: 0, 1: 5, 2: 4, 3: 0}
+    assert await topics.committed() == {0: 0, 1: 5, 2: 4, 3: 1}
     for name in ("a0", "a1", "a2", "b5", "c0"):
         site.release(name)
     worker.start()
     await commits(stream, {0: 10, 1: 10, 2: 10})
     await topics.settled()
     titles = [document["title"] for document in topics.documents]
-    assert len(titles) == len(set(titles)) == 23
+    assert len(titles) == len(set(titles)) == 24
     assert "Page aborted" not in titles
 
 

@@ -122,8 +122,10 @@ async def test_fetching_waits_for_a_slow_consumer(site):
     )
     async with contextlib.aclosing(read(sources, settings, Tally())) as items:
         await anext(items)
-        await asyncio.sleep(0.5)
-        assert len(site.seen) < 50
+        # Another crawl is the clock. Were the first not held back, it would keep pace with that.
+        others = Sources([site.serve(f"/other-{n}", bytes(1000)) for n in range(200)])
+        assert len([item async for item in read(others, settings, Tally())]) == 200
+        assert sum(not path.startswith("/other") for path in site.paths) < 50
         assert len([item async for item in items]) == 199
 
 
