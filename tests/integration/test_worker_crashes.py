@@ -12,23 +12,31 @@ from tests.support.workers import until
 pytest_plugins = ["tests.support.stream"]
 
 
-@pytest.mark.parametrize(("name", "code"), [("segfault", -signal.SIGSEGV), ("spin", 1)])
-async def test_a_record_that_crashes_the_process_ends_as_a_dead_letter(stream, name, code):
+@pytest.mark.parametrize(
+    ("name", "codes"),
+    [
+        ("segfault", [-signal.SIGSEGV] * 2),
+        ("spin", [1] * 2),
+        ("out-of-memory", [-signal.SIGKILL] * 5),
+    ],
+)
+async def test_a_record_that_ends_the_process_ends_as_a_dead_letter(stream, name, codes):
     topics, pages = stream.topics, ["a", "b", name, "c"]
     for page in pages:
         await topics.publish(stream.site.page(page), partition=0)
     worker = stream.worker(rigged.command(STALL_SECONDS=5 if name == "spin" else 600))
-    assert await worker.exited() == code
-    assert await worker.start().exited() == code
-    worker.start()
+    for code in codes:
+        assert await worker.exited() == code
+        worker.start()
     await topics.settled()
     assert {document["title"] for document in topics.documents} == {"Page a", "Page b", "Page c"}
     (letter,) = topics.dead
     assert f"/{name}".encode() in letter.value
-    assert "rigged_read" in worker.logged("the last process crashed")[-1]["report"]
+    if name != "out-of-memory":
+        assert "rigged_read" in worker.logged("the last process crashed")[-1]["report"]
 
 
-async def test_being_killed_again_and_again_accuses_no_page(stream):
+async def test_a_few_kills_in_a_row_cost_no_page(stream):
     await stream.topics.publish(stream.site.page("slow", picture="held/slow"))
     worker = stream.worker()
     for _ in range(3):
@@ -50,7 +58,7 @@ async def test_a_bug_that_every_page_sets_off_stops_the_worker(stream):
     assert len(await stream.topics.read(stream.topics.names.dead_letter)) < 100
 
 
-async def test_a_stalled_worker_fails_its_health_check_and_exits(stream):
+async def test_a_page_that_hangs_ends_two_starts_and_is_then_a_dead_letter(stream):
     worker = await stream.worker(rigged.command(STALL_SECONDS=5), kafka={"drainSeconds": 3}).ready()
     await stream.topics.publish(stream.site.page("stuck"), partition=1)
 
@@ -61,6 +69,12 @@ async def test_a_stalled_worker_fails_its_health_check_and_exits(stream):
     assert await worker.exited() == 3
     assert "no progress with a page of" in worker.output().splitlines()[-1]
     assert (await stream.topics.committed())[1] == 0
+
+    assert await worker.start().exited() == 3
+    worker.command = rigged.command()
+    worker.start()
+    await stream.topics.settled()
+    assert [b"/stuck" in letter.value for letter in stream.topics.dead] == [True]
 
 
 async def test_a_worker_exits_when_its_input_is_deleted(stream):

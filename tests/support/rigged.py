@@ -45,6 +45,8 @@ def rig(trap):
     async def rigged_read(self, event, last):
         if "/segfault" in event.url:
             ctypes.string_at(0)
+        if "/out-of-memory" in event.url:
+            os.kill(os.getpid(), signal.SIGKILL)  # as the kernel would
         if "/spin" in event.url:
             time.sleep(3600)  # noqa: ASYNC251 - it stops the event loop
         if "/stuck" in event.url:

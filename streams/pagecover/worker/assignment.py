@@ -94,15 +94,10 @@ class Assignment:
         self._ending: asyncio.Task[None] | None = None
         self._spawn(self._loops, self._begin)
 
-    async def take(self, record: InputRecord) -> None:
-        """Start on a record that the agent has received. Only a suspect holds the agent up."""
-        alone = self._services.quarantine.standing(record.origin) == "suspect"
-        if alone:
-            await self._idle()
+    def take(self, record: InputRecord) -> None:
+        """Start on a record that the agent has received."""
         if self.serving:
             self._spawn(self._handling, partial(self._handle, record))
-        if alone:
-            await self._idle()
 
     async def end(self, grace_seconds: float) -> None:
         """Let the pages in flight finish, give up on the rest, and commit."""
@@ -148,7 +143,7 @@ class Assignment:
         pipeline, stores = self._services.pipeline, self.table.stores
         self._every(SURVEY_SECONDS, partial(queue_repairs, pipeline, stores.values()))
         indexes = {partition: store.retries for partition, store in stores.items()}
-        retries = RetryRunner(pipeline, indexes, ["waiting", "failed"], self._handler.retry)
+        retries = RetryRunner(pipeline, indexes, ["waiting", "failed"], self._retry)
         self._spawn(self._loops, retries.run)
         self._spawn(self._loops, partial(park_slow_pages, pipeline, self.offsets.load))
         # A page of ours goes straight to its turn, so it must not pass an earlier page of the same
@@ -174,13 +169,20 @@ class Assignment:
         origin, quarantine = record.origin, self._services.quarantine
         structlog.contextvars.bind_contextvars(partition=origin.partition, offset=origin.offset)
         if quarantine.standing(origin) == "guilty":
-            await self._handler.dead_letter(
-                record, "the record crashed a worker twice; see its log"
-            )
+            await self._handler.dead_letter(record, "the record keeps ending a worker; see its log")
         else:
-            with quarantine.in_flight(origin):
+            async with quarantine.in_flight(origin):
                 await self._handler.handle(record)
         self.offsets.close(record.tp, record.offset)
+
+    async def _retry(self, partition: int, key: bytes) -> None:
+        quarantine, last = self._services.quarantine, self.table.get(partition, key.decode())
+        work = key, last and last.order  # so a page's next document has no strikes
+        if quarantine.standing(work) == "guilty":
+            log.error("a retry was dropped", id=key.decode(), error="it keeps ending a worker")
+        else:
+            async with quarantine.in_flight(work):
+                await self._handler.retry(partition, key)
 
     def _release(self, record: InputRecord) -> None:
         record.value, record.dropped = None, True
@@ -206,10 +208,6 @@ class Assignment:
         if self._consumer.lease_valid():
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._commit(), LAST_COMMIT_SECONDS)
-
-    async def _idle(self) -> None:
-        if self._handling:
-            await asyncio.wait(self._handling)
 
     def _every(self, seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
         async def loop() -> None:

@@ -55,7 +55,8 @@ async def _run(config: Config, work_dir: Path) -> None:
         admin = await enter(kafka.connected(config.kafka))
         changelog = (await kafka.provision(admin, config))[kafka.changelog_topic(config.kafka)]
         readers = await enter(Readers.open(config.kafka))
-        guard = stack.enter_context(quarantine(work_dir / "crashes", config.limits.pages_in_flight))
+        capacity = 2 * config.limits.pages_in_flight  # for records, and for retries
+        guard = stack.enter_context(quarantine(work_dir / "crashes", capacity))
         worker = Worker(config, work_dir, url, pipeline, readers, guard, changelog.record_bytes)
         await enter(web.serve(worker))
         looking = asyncio.create_task(warn_of_other_apps(admin, config.kafka, worker.ready))
@@ -71,6 +72,11 @@ async def _serve(worker: Worker, watchdog: Watchdog) -> None:
             await work()
         except Exception as error:
             worker.fail(error)
+        except asyncio.CancelledError:
+            # A task that a library has cancelled passes that on to whoever asks for its result.
+            if not worker.stopping.is_set():
+                worker.fail(RuntimeError(f"{work.__qualname__} was cancelled"))
+            raise
 
     _on_signal(worker.stopping.set)
     jobs = (worker.app.start, watchdog.watch, watchdog.probe, watchdog.trim)

@@ -9,6 +9,7 @@ from aiokafka.admin import AIOKafkaAdminClient, RecordsToDelete
 from aiokafka.errors import KafkaError
 
 from pagecover import kafka
+from pagecover.config.limits import Limits
 from pagecover.errors import Unavailable
 from pagecover.kafka.clients import reach
 from pagecover.kafka.topics import absent, wanted_topics
@@ -17,12 +18,16 @@ from pagecover.worker.faust.app import Worker
 from pagecover.worker.faust.hooks import Offsets
 from pagecover.worker.quarantine import Quarantine
 
-# Far above the longest that one page can take under the default limits.
 STALL_SECONDS = 600
 PROBE_SECONDS = 10
 TRIM_SECONDS = 60
 
 log = structlog.get_logger(__name__)
+
+
+def stall_seconds(limits: Limits) -> float:
+    """Far above the longest that one page can take."""
+    return STALL_SECONDS * max(1, limits.page_seconds / 40)
 
 
 class Stalls:
@@ -48,7 +53,7 @@ class Watchdog:
     async def watch(self) -> NoReturn:
         """Raise when the worker can no longer make progress."""
         worker = self._worker
-        limit = STALL_SECONDS * max(1, worker.config.limits.page_seconds / 40)
+        limit = stall_seconds(worker.config.limits)
         stalls = Stalls(limit)
         while True:
             self._quarantine.expect_call_within(limit)
@@ -56,9 +61,11 @@ class Watchdog:
             if worker.app.crash_reason:
                 raise worker.app.crash_reason
             await worker.consumer.check()
-            refused = worker.assignment and worker.assignment.producer.refused
+            refused = bool(worker.assignment and worker.assignment.producer.refused)
             outage = self._kafka_down or refused or worker.pipeline.store_down
+            self._quarantine.note_outage(outage)
             if activity := stalls.tick({} if outage else worker.progress()):
+                self._quarantine.blame_stall()
                 raise Unavailable(f"no progress with {activity} in {limit:.0f} s")
             await asyncio.sleep(1)
 

@@ -1,6 +1,8 @@
 import pytest
 
-from pagecover.worker.watchdog import Stalls
+from pagecover.config.limits import Limits
+from pagecover.worker.watchdog import Stalls, stall_seconds
+from tests.support.manual import page
 
 
 @pytest.mark.parametrize(
@@ -17,3 +19,8 @@ from pagecover.worker.watchdog import Stalls
 def test_only_a_duty_that_stands_still_is_a_stall(ticks, stalled):
     stalls = Stalls(limit=3)
     assert [stalls.tick(progress) for progress in ticks] == [None] * (len(ticks) - 1) + [stalled]
+
+
+def test_the_manual_states_the_time_that_a_stall_takes():
+    minutes = round(stall_seconds(Limits()) / 60)
+    assert f"No progress for {minutes} minutes" in page("guarantees.md")

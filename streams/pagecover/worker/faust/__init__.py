@@ -1,1 +1,1 @@
-"""The only place that imports Faust, or uses private parts of it or of aiokafka."""
+"""The only place that imports Faust."""

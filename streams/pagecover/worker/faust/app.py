@@ -133,9 +133,7 @@ class Worker:
         forwarded = kafka.forward_topic(self.config.kafka)
         async for event in stream.noack().events():
             if self.assignment:
-                await self.assignment.take(
-                    _input_record(event.message, event.message.topic == forwarded)
-                )
+                self.assignment.take(_input_record(event.message, event.message.topic == forwarded))
 
     def _begin_assignment(self, assigned: set[TopicPartition]) -> None:
         metrics.REBALANCES.inc()
