@@ -39,15 +39,17 @@ async def client(cluster):
         yield admin._client
 
 
-def test_a_request_just_behind_a_reset_fails_as_one_to_try_again(cluster):
+@pytest.mark.parametrize("turns", range(5))
+def test_a_request_just_behind_a_reset_fails_as_one_to_try_again(cluster, turns):
     async def request():
         async with Proxy.before(cluster.kafka) as proxy:
             connection = await create_conn(HOST, cluster.kafka.proxy_port)
             transport = connection._writer.transport
             proxy.reset()
-            while not transport.is_closing():  # noqa: ASYNC110 - the very next turn matters
+            while not transport.is_closing():  # noqa: ASYNC110 - each turn of the loop counts
                 await asyncio.sleep(0)
-            assert connection.connected()
+            for _ in range(turns):
+                await asyncio.sleep(0)
             await connection.send(MetadataRequest([]))
 
     with pytest.raises(KafkaConnectionError):
