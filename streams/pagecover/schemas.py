@@ -12,6 +12,7 @@ from pydantic_core import core_schema
 from pagecover.config import Config
 from pagecover.config.kafka import Topics
 from pagecover.config.values import Size
+from pagecover.events.due import Due
 from pagecover.events.outcomes import DeadLetter, Document, Skip
 from pagecover.events.page import PageEvent
 from pagecover.recrawl.advice import CheckRequest, CheckResponse
@@ -21,6 +22,7 @@ MODELS: dict[str, tuple[type[BaseModel], JsonSchemaMode]] = {
     "page": (PageEvent, "validation"),
     "document": (Document, "serialization"),
     "skip": (Skip, "serialization"),
+    "due": (Due, "serialization"),
     "dead-letter-headers": (DeadLetter, "serialization"),
     "recrawl-check-request": (CheckRequest, "validation"),
     "recrawl-check-response": (CheckResponse, "serialization"),
@@ -72,6 +74,7 @@ def asyncapi() -> dict[str, Any]:
         },
         "documents": {"payload": _ref("document"), "bindings": by_id},
         "skipped": {"payload": _ref("skip"), "bindings": by_id},
+        "due": {"payload": _ref("due"), "description": "Keyed by the URL."},
         "dead_letter": {
             "contentType": "application/octet-stream",
             "headers": _ref("dead-letter-headers"),

@@ -90,7 +90,7 @@ async def test_a_changelog_of_format_1_opens_whole(stream, tmp_path, origin):
     released.unpack(tmp_path / "old")
     released.serve(origin)
     topics, table = stream.topics, Table(tmp_path / "old")
-    rows = {key.hex(): row for key, row in table._store}
+    rows = {key.hex(): row for key, row in table.rows}
     table.close()
     for name in released.PAGES:
         url = f"{released.SITE}/{name}"

@@ -1,5 +1,6 @@
 """Where a run's outcomes go. Each is handed to the system before its record is written."""
 
+import logging
 import os
 from collections import Counter
 from pathlib import Path
@@ -13,6 +14,8 @@ from pagecover.pipeline import Result
 
 SKIPPED = "skipped.jsonl"
 DEAD_LETTERS = "dead-letters.jsonl"
+
+log = logging.getLogger(__name__)
 
 
 class Outputs:
@@ -60,6 +63,7 @@ class Outputs:
 
     async def dead_letter(self, item: Item, error: str) -> None:
         """One that the file already holds is not added, so the file can be a run's own input."""
+        log.warning("%s: %s", item.source, error)
         file, line = self._file(DEAD_LETTERS), letter(item, error)
         if self._letters is None:
             with (self._work_dir / DEAD_LETTERS).open("rb") as held:

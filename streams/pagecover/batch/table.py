@@ -1,21 +1,24 @@
 """The records of one work directory, in RocksDB."""
 
+import asyncio
 import contextlib
 import secrets
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from pathlib import Path
+from typing import Self
 
 import rocksdict
 
 from pagecover.errors import ConfigError, Unavailable
 from pagecover.record import Record, from_row, to_row
-from pagecover.table.store import RowStore
+from pagecover.table.store import Index, RowStore
 
 _PREFIX_KEY = b"prefix"
+_ROWS_A_TURN = 100
 
 
 class Table:
-    def __init__(self, work_dir: Path) -> None:
+    def __init__(self, work_dir: Path, indexes: Sequence[Index] = ()) -> None:
         self._path = work_dir / "records"
         blocks = rocksdict.BlockBasedOptions()
         blocks.set_bloom_filter(10, False)
@@ -27,36 +30,51 @@ class Table:
         options.set_keep_log_file_num(2)
         try:
             work_dir.mkdir(parents=True, exist_ok=True)
-            self._rows = rocksdict.Rdict(str(self._path), options)
-            self._store = RowStore(self._rows)
+            self._db = rocksdict.Rdict(str(self._path), options)
+            self.rows = RowStore(self._db, indexes)
         except Exception as error:  # rocksdict has no type of its own
             cause = "another run is using it" if "lock" in str(error).lower() else error
             raise ConfigError(f"--work-dir {work_dir}: {cause}") from None
-        self.retries = self._store.retries
+        self.retries = self.rows.retries
+
+    @classmethod
+    def existing(cls, work_dir: Path) -> Self:
+        if not (work_dir / "records").is_dir():
+            raise ConfigError(
+                f"--work-dir: enrich has not used {work_dir}; for the workers, leave it out"
+            )
+        return cls(work_dir)
 
     def close(self) -> None:
         with self._disk():
-            self._rows.close()
+            self._db.close()
 
     def prefix(self) -> str:
         """Starts the keys of this work directory's objects, and of no other's."""
         with self._disk():
-            prefix = self._rows.get(_PREFIX_KEY) or f"enrich-{secrets.token_hex(8)}".encode()
-            self._rows[_PREFIX_KEY] = prefix
+            prefix = self._db.get(_PREFIX_KEY) or f"enrich-{secrets.token_hex(8)}".encode()
+            self._db[_PREFIX_KEY] = prefix
         return prefix.decode()
 
     def get(self, page_id: str) -> Record | None:
         with self._disk():
-            row = self._store.get(bytes.fromhex(page_id))
+            row = self.rows.get(bytes.fromhex(page_id))
         return from_row(row) if row else None
 
     def put(self, page_id: str, record: Record) -> None:
         row = to_row(record)
         with self._disk():
-            self._store.write({bytes.fromhex(page_id): row})
+            self.rows.write({bytes.fromhex(page_id): row})
 
     def records(self) -> Iterator[Record]:
-        return (from_row(row) for _, row in self._store)
+        return (from_row(row) for _, row in self.rows)
+
+    async def scan(self) -> AsyncIterator[tuple[str, Record]]:
+        """Each id and record, as they were when this began. Other tasks get their turns."""
+        for count, (key, row) in enumerate(self.rows):
+            yield key.hex(), from_row(row)
+            if count % _ROWS_A_TURN == 0:
+                await asyncio.sleep(0)
 
     @contextlib.contextmanager
     def _disk(self) -> Iterator[None]:

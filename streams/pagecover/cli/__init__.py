@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from pagecover.cli.commands.check_config import check_config
+from pagecover.cli.commands.collection import export, forget, pin, refresh
 from pagecover.cli.commands.demo import demo
 from pagecover.cli.commands.enrich import enrich
 from pagecover.cli.commands.explain import explain
@@ -31,7 +32,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # they show local variables, which hold secrets
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, worker, enrich, explain, check_config, publish, tail, replay, prune):
+for command in (
+    *(demo, worker, enrich, explain, check_config, publish, tail),
+    *(export, refresh, pin, forget, replay, prune),
+):
     app.command()(command)
 
 

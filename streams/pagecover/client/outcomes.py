@@ -53,7 +53,7 @@ class Outcomes:
         self._latest = LRUCache[int, tuple[datetime, int]](REMEMBERED_IDS)
 
     def read(self, record: ConsumerRecord) -> AnyOutcome | None:
-        outcome = (dead_record(record) if record.headers else None) or _answer(record)
+        outcome = (dead_record(record) if record.headers else None) or answer(record)
         if isinstance(outcome, Document):
             page = hash(outcome.id)
             order = datetime.fromisoformat(outcome.fetched_at), outcome.revision
@@ -63,7 +63,7 @@ class Outcomes:
         return outcome if isinstance(outcome, self._kinds) else None
 
 
-def _answer(record: ConsumerRecord) -> Outcome | None:
+def answer(record: ConsumerRecord) -> Outcome | None:
     if record.value is None:  # a tombstone, in a compacted topic
         return None
     try:

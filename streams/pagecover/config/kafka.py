@@ -31,11 +31,15 @@ class Topics(Section):
     """Skips go out here."""
     dead_letter: TopicName = "pages.dead-letter"
     """Records that are not valid page events go here."""
+    due: TopicName | None = None
+    """If it is set, each remembered URL goes out here when it is due."""
 
     @model_validator(mode="after")
     def _no_loop(self) -> Self:
         if self.pages in (self.documents, self.skipped, self.dead_letter):
             raise ValueError("pages must differ from the other topics, or outcomes come back in")
+        if self.due in (self.pages, self.documents, self.skipped, self.dead_letter):
+            raise ValueError("due must differ from the other topics")
         return self
 
 
@@ -48,6 +52,8 @@ class Retention(Section):
     """Skips are only a report."""
     dead_letter: Days = 30
     """Long enough to fix the cause and replay."""
+    due: Days = 7
+    """Longer than the crawler may ever be behind."""
 
 
 class Tls(Section):

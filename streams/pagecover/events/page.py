@@ -33,6 +33,8 @@ USED_HEADERS = (
     "x-robots-tag",
     *CHALLENGE_HEADERS,
 )
+ACTION_HEADER = "action-id"
+ACTIONS = ("refresh", "forget", "block", "unblock", "pin", "unpin")
 MAX_URL_CHARS = 32_768
 MAX_METADATA_BYTES = 512 * 1024
 MAX_METADATA_DEPTH = 100
@@ -42,6 +44,10 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 def _web_url(url: str) -> str:
     urls.identity(url)
     return url
+
+
+def _is_web_url(url: object) -> bool:
+    return isinstance(url, str) and len(url) <= MAX_URL_CHARS and bool(urls.absolute(url))
 
 
 def _bounded(metadata: dict[str, Any]) -> dict[str, Any]:
@@ -59,6 +65,7 @@ def _bounded(metadata: dict[str, Any]) -> dict[str, Any]:
 
 
 _TEXT = WithJsonSchema({"type": "string"})
+_ANY_TEXT = WithJsonSchema({"anyOf": [{"type": "string"}, {}]})
 WebUrl = Annotated[str, Field(max_length=MAX_URL_CHARS), AfterValidator(_web_url)]
 Instant = Annotated[datetime | None, ANY_TIME]
 
@@ -107,6 +114,29 @@ class PageEvent(BaseModel):
         default_factory=dict
     )
     """Copied to the outcome."""
+    # A crawler may have fields of these names, so they count only in an event that is no fetch.
+    action: Annotated[Any, WithJsonSchema({"anyOf": [{"enum": list(ACTIONS)}, {}]})] = None
+    """In an event with no body, status or content type: a change to what is remembered."""
+    image_url: Annotated[Any, _ANY_TEXT] = None
+    """The picture for the action `pin`. Null pins the page at none."""
+    action_id: Annotated[Any, _ANY_TEXT] = None
+    """An action's outcome gets it as its header `action-id`."""
+
+    @model_validator(mode="after")
+    def _action_or_fetch(self) -> Self:
+        if self.action or self.image_url or self.action_id:
+            has_body = self.body or self.body_base64 or self.body_ref
+            if has_body or self.declared_type or self.status != 200 or not self.action:
+                self.action = self.image_url = self.action_id = None
+            elif self.action not in ACTIONS:
+                raise ValueError(f"action: must be one of {', '.join(ACTIONS)}")
+            elif self.image_url is not None and not _is_web_url(self.image_url):
+                raise ValueError("image_url: must be an absolute http(s) URL")
+            elif self.action_id is not None and not re.fullmatch(
+                r"[ -~]{1,256}", str(self.action_id)
+            ):
+                raise ValueError("action_id: must be at most 256 ASCII characters")
+        return self
 
     @model_validator(mode="after")
     def _one_body(self) -> Self:

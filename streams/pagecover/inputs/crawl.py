@@ -15,7 +15,7 @@ from pagecover.fetch.errors import FetchError
 from pagecover.fetch.guard_hints import explained
 from pagecover.fetch.robots import DISALLOWED, Robots
 from pagecover.inputs.item import Item
-from pagecover.inputs.listing import Listing
+from pagecover.inputs.listing import Batches, Listing
 from pagecover.inputs.polite import PoliteFetcher
 from pagecover.inputs.sources import Sources, Tally
 from pagecover.inputs.url_lists import Listed
@@ -38,42 +38,49 @@ class Crawl:
         self._waiting = Budget(_URLS_WAITING)
         self._unclaimed = Budget(config.limits.bytes_in_flight)
         self._fetcher = PoliteFetcher(config, robots, self._unclaimed)
-        self._ready: asyncio.Queue[Item | None] = asyncio.Queue()
+        self._ready: asyncio.Queue[tuple[Item, Listed | None] | None] = asyncio.Queue()
         self._recent: TTLCache[int, bool] = TTLCache(_REPEATS_KEPT, _REPEAT_SECONDS)
 
-    async def items(self, sources: Sources) -> AsyncGenerator[Item, None]:
+    async def items(self, sources: Sources, more: Batches | None) -> AsyncGenerator[Item, None]:
         """In the order in which they arrive."""
-        crawling = asyncio.create_task(self._crawl(sources))
+        crawling = asyncio.create_task(self._crawl(sources, more))
         crawling.add_done_callback(lambda _: self._ready.put_nowait(None))
         try:
-            while item := await self._ready.get():
+            while ready := await self._ready.get():
+                item, entry = ready
                 self._unclaimed.give(item.size)
-                self._settle()
                 yield item
+                self._settle(entry)
             await crawling
         finally:
             crawling.cancel()
             await asyncio.wait([crawling])
 
-    async def _crawl(self, sources: Sources) -> None:
-        listing = Listing(self._fetcher, self._tally).batches(sources)
+    async def _crawl(self, sources: Sources, more: Batches | None) -> None:
+        listed = Listing(self._fetcher, self._tally).batches(sources)
         try:
-            async with asyncio.TaskGroup() as tasks, contextlib.aclosing(listing):
-                async for batch in listing:
-                    await self._start(batch, tasks)
-                    await self._waiting.room()
+            async with asyncio.TaskGroup() as tasks:
+                for listing in filter(None, (listed, more)):
+                    async with contextlib.aclosing(listing):
+                        async for batch in listing:
+                            await self._start(batch, sources.force, tasks)
+                            await self._waiting.room()
         except ExceptionGroup as failures:
             raise first_failure(failures) from None
 
-    async def _start(self, batch: Sequence[Listed | Item], tasks: asyncio.TaskGroup) -> None:
+    async def _start(
+        self, batch: Sequence[Listed | Item], force: bool, tasks: asyncio.TaskGroup
+    ) -> None:
         self._waiting.take(len(batch))
         self._tally.total = (self._tally.total or 0) + len(batch)
         wanted = []
         for entry in batch:
             if isinstance(entry, Item):
-                self._hand_over(entry)
+                self._hand_over(entry, None)
+            elif entry.receipt:
+                tasks.create_task(self._fetch(entry, None if force else entry.receipt.validators))
             elif (page := hash(urls.identity(entry.url))) in self._recent:
-                self._leave_out("listed twice")
+                self._leave_out("listed twice", entry)
             else:
                 self._recent[page] = True
                 wanted.append(entry)
@@ -81,39 +88,40 @@ class Crawl:
         if self._advise and wanted:
             answers = await self._advise([Question(url=e.url, sitemap=e.sitemap) for e in wanted])
         for entry, advice in zip(wanted, answers, strict=True):
-            if advice and not advice.due:
-                self._leave_out("not due")
+            if advice and not advice.allows(force):
+                self._leave_out("not due", entry)
             else:
-                tasks.create_task(self._fetch(entry, advice))
+                known = advice.validators if advice and not force else None
+                tasks.create_task(self._fetch(entry, known))
 
-    async def _fetch(self, entry: Listed, advice: Advice | None) -> None:
-        known = Validators(etag=advice.etag, last_modified=advice.last_modified) if advice else None
+    async def _fetch(self, entry: Listed, known: Validators | None) -> None:
         said = entry.sitemap and entry.sitemap.model_dump()
-        fields: dict[str, object] = {"url": entry.url, "sitemap": said}
+        fields: dict[str, object] = {"url": entry.url, "sitemap": said, **(entry.fields or {})}
         body = b""
         try:
-            conditions = known.conditions() if known else None
-            page = await self._fetcher.page(entry.url, conditions)
+            page = await self._fetcher.page(entry.url, known.conditions() if known else None)
             fields |= page.model_dump(include={"status", "final_url", "headers"})
             body = page.body_base64 or b""
         except FetchError as error:
             if not error.temporary and error.reason != DISALLOWED:
-                return self._hand_over(Item.broken(entry.url, explained(error), entry.url))
+                return self._hand_over(Item.broken(entry.url, explained(error), entry.url), entry)
             log.warning("%s: not fetched: %s", entry.url, error)
             if error.reason == DISALLOWED:
-                return self._leave_out("robots.txt")
+                return self._leave_out("robots.txt", entry)
             fields["status"] = 0
         # The time is taken now, since the wait for a turn may have been long.
-        return self._hand_over(Item.of(entry.url, times.now_ms(), body, **fields))
+        return self._hand_over(Item.of(entry.url, times.now_ms(), body, **fields), entry)
 
-    def _hand_over(self, item: Item) -> None:
+    def _hand_over(self, item: Item, entry: Listed | None) -> None:
         self._unclaimed.take(item.size)
-        self._ready.put_nowait(item)
+        self._ready.put_nowait((item, entry))
 
-    def _leave_out(self, cause: str) -> None:
+    def _leave_out(self, cause: str, entry: Listed) -> None:
         self._tally.left_out[cause] += 1
-        self._settle()
+        self._settle(entry)
 
-    def _settle(self) -> None:
+    def _settle(self, entry: Listed | None) -> None:
         self._tally.done += 1
         self._waiting.give(1)
+        if entry and entry.receipt:
+            entry.receipt.done()

@@ -3,6 +3,7 @@
 from typing import NamedTuple, Self
 
 import orjson
+from pydantic_core import to_json
 
 from pagecover import times
 from pagecover.errors import BadEvent
@@ -15,10 +16,11 @@ class Item(NamedTuple):
     source: str  # where it came from, such as "pages.jsonl:12"
     error: str | None = None  # it could not even be read, and is a dead letter
     body: bytes = b""  # the event's `body_base64`, spared the trip through base64
+    force: bool = False  # whatever the event says
 
     @classmethod
     def of(cls, source: str, default_ms: int, body: bytes = b"", **fields: object) -> Self:
-        return cls(orjson.dumps(fields), default_ms, source, body=body)
+        return cls(to_json(fields), default_ms, source, body=body)
 
     @classmethod
     def broken(cls, source: str, error: str, url: str | None = None) -> Self:
@@ -35,4 +37,5 @@ class Item(NamedTuple):
         page = decode(self.value, self.default_ms)
         if self.body:
             page.body_base64 = self.body
+        page.force |= self.force
         return page

@@ -13,6 +13,7 @@ from pagecover.inputs.sources import STDIN, Sources, Tally
 if TYPE_CHECKING:
     from pagecover.fetch.robots import Robots
     from pagecover.inputs.crawl import Advise
+    from pagecover.inputs.listing import Batches
 
 _AHEAD_BYTES = 2 * 2**20
 _ITEM_BYTES = 4096  # so that a batch of tiny items does not hold the loop either
@@ -24,12 +25,14 @@ async def read(
     tally: Tally,
     advise: "Advise | None" = None,
     robots: "Robots | None" = None,
+    remembered: "Batches | None" = None,
 ) -> AsyncGenerator[Item, None]:
     """Use it in `contextlib.aclosing`. `item.page()` gives each event, or raises `BadEvent`.
 
     `advise` says which URLs are due, and gives their validators. Without it, all are fetched.
     Only its failures are raised: an input that cannot be read is logged, and noted in `tally`.
     A caller that fetches pictures hands in its `robots`, so that both share their hosts' limits.
+    `remembered` are more URLs to fetch, after all others.
     """
     tally.total = _size(sources.files)
     found = files.items(sources, config.limits.page_bytes, tally)
@@ -37,7 +40,7 @@ async def read(
     async with contextlib.aclosing(batches):
         async for batch in batches:
             while batch:
-                yield batch.popleft()
+                yield batch.popleft()._replace(force=sources.force)
     if sources.fetches:
         # These are slow to import.
         from pagecover.fetch.client import Fetcher
@@ -48,9 +51,9 @@ async def read(
         async with contextlib.AsyncExitStack() as opened:
             enter = opened.enter_async_context
             robots = robots or await enter(Robots(await enter(Fetcher(config.fetch)), config.fetch))
-            fetched = Crawl(config, tally, advise, robots).items(sources)
+            fetched = Crawl(config, tally, advise, robots).items(sources, remembered)
             async for item in await enter(contextlib.aclosing(fetched)):
-                yield item
+                yield item._replace(force=sources.force)
 
 
 def _size(names: list[str]) -> int | None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from pagecover import urls
 from pagecover.errors import ConfigError
+from pagecover.record.filter import Filter
 
 STDIN = "-"
 _SCHEME = re.compile("https?://", re.IGNORECASE)
@@ -31,11 +32,13 @@ class Sources:
     html_urls: Sequence[str] = ()  # one for each saved HTML page among them, in order
     url_lists: Sequence[str] = ()
     sitemaps: Sequence[str] = ()
+    due: Filter | None = None  # the remembered URLs to fetch, if they are due
+    force: bool = False
 
     def __post_init__(self) -> None:
         named = [*self.inputs, *self.url_lists, *self.sitemaps]
-        if not named:
-            raise ConfigError("name a file, a URL, --urls or --sitemap; - is standard input")
+        if not (named or self.due):
+            raise ConfigError("name a file, a URL, --urls, --sitemap or --due; - is standard input")
         if named.count(STDIN) > 1:
             raise ConfigError("standard input can be read only once")
         if address := next(filter(is_url, self.url_lists), None):
@@ -54,7 +57,7 @@ class Sources:
 
     @property
     def fetches(self) -> bool:
-        return bool(self.urls or self.url_lists or self.sitemaps)
+        return bool(self.urls or self.url_lists or self.sitemaps or self.due)
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import ParseError, XMLPullParser
 
@@ -11,6 +11,7 @@ from pagecover.events.page import MAX_URL_CHARS, Sitemap
 from pagecover.inputs.item import Item
 from pagecover.inputs.sources import Unreadable
 from pagecover.inputs.stream import Damaged, Stream, TooLong
+from pagecover.record import Validators
 
 # The protocol allows 50 MiB.
 SITEMAP_BYTES = 64 * 2**20
@@ -20,11 +21,20 @@ _MORE_THAN_A_URL = re.compile(r"\t|\shttps?://")
 _QUOTED = re.compile(r"""^(["'])(.*)\1$""")
 
 
+class Receipt(NamedTuple):
+    """For a URL that a worker has said is due, so that no one need be asked."""
+
+    validators: Validators
+    done: Callable[[], None]  # to call once its event has been handled
+
+
 class Listed(NamedTuple):
     url: str
     source: str
     sitemap: Sitemap | None = None
     is_sitemap: bool = False  # an index names it
+    fields: Mapping[str, object] | None = None  # more for its event
+    receipt: Receipt | None = None
 
 
 # An `Item` here is an entry that could not be read.

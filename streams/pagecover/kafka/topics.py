@@ -72,6 +72,7 @@ def wanted_topics(config: Config) -> dict[str, Wanted]:
     public = {
         name: Wanted({"retention.ms": round(getattr(kafka.retention_days, role) * DAY_MS)}, {})
         for role, name in kafka.topics
+        if name
     }
     segments: dict[str, object] = {"segment.bytes": max(64 * MIB, 2 * record_bytes(config))}
     return public | {

@@ -11,9 +11,10 @@ from pagecover.page.walls.addresses import wall_at
 from pagecover.pipeline.clock import is_stale, visit_time
 from pagecover.pipeline.content import HTML_TYPES
 from pagecover.record import NotSearched, Record
-from pagecover.recrawl.gate import Gate
+from pagecover.recrawl.gate import BLOCKED, Gate
 
 _PARTIAL, _NOT_MODIFIED = 206, 304
+_ASK_AGAIN_MS = 60_000
 _MOVED, _GONE = (301, 308), (404, 410)
 
 
@@ -51,8 +52,12 @@ def admit(
 ) -> Hold | Carry | Read:
     """The first rule that applies decides. With `repeat`, a duplicate passes."""
     status = event.status
+    if last and last.blocked:
+        return Hold("not-due", BLOCKED)
     if is_stale(event, last, now_ms):
         return Hold("stale", "older than the last visit")
+    if last and last.forgotten:
+        last = None
     if is_duplicate and not (repeat or event.force):
         return Hold("duplicate", "same time and bytes")
     if status in _MOVED:
@@ -98,6 +103,23 @@ def next_due_ms(event: PageEvent, last: Record | None, hold: Hold, gate: Gate) -
     by_rules = hold.reason == "not-due"
     media_type = _gated_type(event, last) if by_rules else last.visit.content_type or ""
     return gate.decide(event.url, media_type, event.sitemap, last, event.fetched_ms).next_due_ms
+
+
+def after_hold(event: PageEvent, last: Record | None, hold: Hold, now_ms: int) -> Record | None:
+    """The little that a skip changes in a record, if anything."""
+    if not last or last.forgotten:
+        return None
+    if not last.url:  # format 1 kept neither
+        visit = last.visit.model_copy(update={"metadata": event.metadata})
+        return last.model_copy(update={"url": event.url, "visit": visit})
+    if (said := last.announced) and hold.reason in ("fetch-failed", "not-due") and not event.action:
+        # The fetch that we asked for came to nothing, so ask again, later each time.
+        again_ms = now_ms + max(now_ms - said.due_ms, _ASK_AGAIN_MS)
+        if again_ms < said.again_ms:
+            return last.model_copy(
+                update={"announced": said.model_copy(update={"again_ms": again_ms})}
+            )
+    return None
 
 
 def _gated_type(event: PageEvent, last: Record) -> str:

@@ -15,11 +15,17 @@ REFUSAL_DELAYS_MS = (10 * _MINUTE, DAY_MS, 7 * DAY_MS)
 _KEPT_CANDIDATE_CHARS = 128 * 1024
 
 
-def is_due(state: Unsettled, visit_ms: int, now_ms: int) -> bool:
-    """Has the delay passed, in event time or by the clock? A mere wait is never due."""
+def is_due(state: Unsettled, visit_ms: int, now_ms: int, eager: bool = False) -> bool:
+    """Has the delay passed, in event time or by the clock? A mere wait is never due.
+
+    An `eager` caller waits only as long as the servers have asked.
+    """
+    failures = state.retry.failures
+    if eager and all(now_ms >= each.at_ms + each.retry_after_ms for each in failures):
+        return True
     if state.visit_due_ms is None:
         return False
-    failed_ms = max((failure.at_ms for failure in state.retry.failures), default=0)
+    failed_ms = max((failure.at_ms for failure in failures), default=0)
     return visit_ms >= state.visit_due_ms or now_ms >= failed_ms + state.retry.delay_ms
 
 
@@ -36,15 +42,19 @@ def next_retry(
     wait: Failure | None,
     candidates: Sequence[Candidate],
     complete: bool,
+    early: bool,
 ) -> Retry | None:
-    """None: nothing failed, or the tries have run out. Waiting is not an attempt."""
+    """None: nothing failed, or the tries have run out. A wait, or an `early` try, uses up none."""
     urls = {failure.url for failure in failures}
     if not wait and urls <= set(last.given_up if isinstance(last, Settled) else ()):
         return None
     retry = last.retry if isinstance(last, Unsettled) else Retry()
     if urls and urls.isdisjoint(failure.url for failure in retry.failures):
         retry = Retry()  # another picture's count starts afresh
-    if not set(failures) <= set(retry.failures):
+    if early and failures and retry.failures:
+        delay_ms = max(retry.delay_ms, *(failure.retry_after_ms for failure in failures))
+        retry = retry.model_copy(update={"failures": failures, "delay_ms": delay_ms})
+    elif not set(failures) <= set(retry.failures):
         if counted := _counted(retry, failures):
             retry = counted
         elif not wait:
@@ -54,7 +64,7 @@ def next_retry(
     else:
         at_ms = max(failure.at_ms for failure in retry.failures) + retry.delay_ms
         host = retry.failures[0].host
-    kept = _bounded(candidates)
+    kept = bounded(candidates)
     return retry.model_copy(
         update={
             "at_ms": at_ms,
@@ -66,10 +76,10 @@ def next_retry(
     )
 
 
-def candidates_of(retry: Retry) -> list[Candidate]:
+def as_candidates(kept: Sequence[RetryCandidate]) -> list[Candidate]:
     return [
         Candidate([Variant(url) for url in each.urls], each.source, each.score, alt=each.alt)
-        for each in retry.candidates
+        for each in kept
     ]
 
 
@@ -92,7 +102,7 @@ def _counted(retry: Retry, failures: tuple[Failure, ...]) -> Retry | None:
     )
 
 
-def _bounded(candidates: Sequence[Candidate]) -> tuple[RetryCandidate, ...]:
+def bounded(candidates: Sequence[Candidate]) -> tuple[RetryCandidate, ...]:
     kept, room = [], _KEPT_CANDIDATE_CHARS
     for each in candidates:
         urls = tuple(variant.url for variant in each.variants[:VARIANTS_TRIED])

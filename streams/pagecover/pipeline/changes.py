@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from pagecover.events.outcomes import Change
+from pagecover.events.page import PageEvent
 from pagecover.failure import Failure
 from pagecover.fetch.errors import shown
 from pagecover.pipeline.admission import Carry, Read
@@ -12,6 +13,7 @@ from pagecover.pipeline.transitions import Context, Keep, Select
 from pagecover.record import (
     ImageState,
     Page,
+    Pin,
     Record,
     Settled,
     StoredImage,
@@ -21,8 +23,8 @@ from pagecover.record import (
 )
 from pagecover.recrawl.gate import Gate
 
-# A new fetch; the last one, handed in again; or none, as for a retry.
-Trigger = Literal["visit", "duplicate", "refresh"]
+# A new fetch; the last one, handed in again; a retry; or an event with an `action`.
+Trigger = Literal["visit", "duplicate", "retry", "action"]
 
 
 class Job(NamedTuple):
@@ -36,6 +38,13 @@ class Job(NamedTuple):
     plan: Keep | Select
     context: Context
     last: Record | None
+    pin: Pin | None
+    action: PageEvent | None = None
+
+
+def next_revision(last: Record | None, now_ms: int) -> int:
+    """By the clock, so that it still rises after a crash or a lost row."""
+    return max(last.revision + 1 if last else 0, now_ms)
 
 
 def next_visit(
@@ -58,6 +67,7 @@ def next_visit(
         final_url=final_url,
         validators=validators,
         sitemap=event.sitemap,
+        query=event.query,
         metadata=event.metadata,
         pace=last.visit.pace if last else (),
     )
@@ -72,20 +82,25 @@ def next_record(job: Job, image: ImageState, gate: Gate, now_ms: int) -> Record:
         pace = gate.learn(job.url, media_type, last, visit.fetched_ms, by_itself)
         visit = visit.model_copy(update={"pace": pace}) if pace != visit.pace else visit
     is_news = change in ("new", "updated") or job.trigger == "visit" or job.context.force
+    is_news |= job.trigger == "action" and bool(last) and job.pin != (last and last.pin)
     if last and not is_news and job.trigger == "duplicate":
         change = last.change
-    record = Record(url=job.url, visit=visit, page=job.page, image=image, change=change)
+    record = Record(
+        url=job.url, visit=visit, page=job.page, image=image, pin=job.pin, change=change
+    )
     due = gate.decide(job.url, media_type, visit.sitemap, record, visit.fetched_ms)
     said = {
-        # By the clock, so that it still rises after a crash or a lost row.
-        "revision": max(last.revision + 1 if last else 0, now_ms),
+        "revision": next_revision(last, now_ms),
+        "announced": last.announced if last and job.trigger != "visit" else None,
         "next_due_ms": due.next_due_ms,
         "image_error": image.cause and _described(image.cause),
         "image_retry_ms": record.retry and record.retry.at_ms,
     }
     record = record.model_copy(update=said)
     if last and not is_news and _says_the_same(record, last, job):
-        return last.model_copy(update={"page": job.page, "image": image})
+        return last.model_copy(
+            update={"url": job.url, "page": job.page, "image": image, "pin": job.pin}
+        )
     return record
 
 
@@ -135,7 +150,7 @@ def _says_the_same(record: Record, last: Record, job: Job) -> bool:
     """For a job with no new fetch. A retry that only fails again is not worth a document."""
     if (record.image.status, _waits(record)) != (last.image.status, _waits(last)):
         return record.image.status == last.image.status and _waits(record)
-    if job.trigger == "refresh":
+    if job.trigger != "duplicate":
         return True
     same = (record.visit, record.next_due_ms, record.url) == (
         last.visit,

@@ -7,7 +7,7 @@ from pagecover.events.page import PageEvent
 from pagecover.record import Record
 
 # Clocks differ by this much without being wrong.
-_CLOCK_TOLERANCE_MS = 5000
+CLOCK_TOLERANCE_MS = 5000
 
 
 def is_stale(event: PageEvent, last: Record | None, now_ms: int) -> bool:
@@ -32,7 +32,7 @@ def visit_time(event: PageEvent, last: Record | None, now_ms: int) -> VisitTime:
     Such a fetch may really be older than the next correct one, so it must not make that stale.
     """
     stated_ms = fetched_ms = earliest_ms = event.fetched_ms
-    if stated_ms > now_ms + _CLOCK_TOLERANCE_MS:
+    if stated_ms > now_ms + CLOCK_TOLERANCE_MS:
         fetched_ms, earliest_ms = now_ms, stated_ms - times.DAY_MS  # more than a day is refused
     if last:
         again = is_same_instant(event, last)
@@ -47,5 +47,5 @@ def visit_time(event: PageEvent, last: Record | None, now_ms: int) -> VisitTime:
 
 def _earliest_ms(last: Record, now_ms: int) -> int:
     visit = last.visit
-    ahead = visit.fetched_ms > now_ms + _CLOCK_TOLERANCE_MS  # as format 1 allowed
+    ahead = visit.fetched_ms > now_ms + CLOCK_TOLERANCE_MS  # as format 1 allowed
     return visit.earliest_ms or visit.fetched_ms - ahead * times.DAY_MS

@@ -30,7 +30,7 @@ def count(done: Result, job: Job | None = None) -> None:
     if not (job and record):
         return
     owed = record.retry and ("waiting" if record.retry.waiting else "failed")
-    if job.trigger == "refresh":
+    if job.trigger == "retry":
         metrics.RETRIES.labels(owed or "settled").inc()
     elif owed == "waiting":
         metrics.PARKED.inc()

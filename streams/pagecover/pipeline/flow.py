@@ -14,7 +14,7 @@ from pagecover.failure import Failure
 from pagecover.fetch.errors import shown
 from pagecover.images.loader import ImageRequest
 from pagecover.images.renditions import Destination
-from pagecover.pipeline import admission, clock, counters, result, transitions
+from pagecover.pipeline import actions, admission, clock, counters, result, transitions
 from pagecover.pipeline.admission import Carry, Hold, Read
 from pagecover.pipeline.changes import Job, Trigger, next_record, next_visit
 from pagecover.pipeline.content import Content
@@ -75,30 +75,32 @@ class Pipeline:
 
         With `repeat`, a duplicate gets its document again.
         """
+        last = last and self._keys.upgraded(last, event.url)
+        if event.action:
+            return await self._act(event, last)
         async with self._referenced if event.body_ref else contextlib.nullcontext():
-            return await self._read(event, last and self._keys.upgraded(last, event.url), repeat)
+            return await self._read(event, last, repeat)
 
     async def finish(self, job: Job) -> Result:
         """All that needs the network. Any binaries are stored when this returns."""
         state = job.plan.state if isinstance(job.plan, Keep) else await self._select(job, job.plan)
+        if job.action and job.action.action == "pin" and state.cause:
+            rule = f"the picture does not load: {state.cause.detail}"
+            return self._skip(job.action, job.last, Hold("fetch-failed", rule))
         state = self.resources.storages.located(state)
         record = next_record(job, state, self.gate, times.now_ms())
-        silent = job.trigger == "refresh" and job.last and record.revision == job.last.revision
-        done = Result(None if silent else result.document(record), record)
-        self.finished += job.trigger != "refresh" and not (record.retry and record.retry.waiting)
-        counters.count(done, job)
-        return done
+        unchanged = job.last and record.revision == job.last.revision
+        if unchanged and job.action:
+            skip = self._skip(job.action, job.last, actions.UNCHANGED)
+            return skip._replace(record=record if record != job.last else None)
+        silent = unchanged and job.trigger == "retry"
+        return self._counted(Result(None if silent else result.document(record), record), job)
 
     async def refresh(self, record: Record) -> Result:
-        """Do what is owed with no new fetch, such as a retry whose time has come."""
+        """Do what is owed with no new event, such as a retry whose time has come."""
         assert record.url
         last = self._keys.upgraded(record, record.url)
-        found = await self._checked(last, last.visit.fetched_ms)
-        context = self._context(record.url, last.visit.fetched_ms, objects_lost=not found)
-        last, gone = found or last, last.change == "gone"
-        plan = transitions.plan_without_page(last.image, context, gone, its_turn=True)
-        job = Job(record.url, "refresh", last.visit, last.page, gone, plan, context, last)
-        return await self.finish(job)
+        return await self.finish(await self._job_without_fetch(record.url, last))
 
     def advise(self, url: str, sitemap: Sitemap | None, last: Record | None, now_ms: int) -> Advice:
         """What the gate would say to a fetch, and whether a 304 would do."""
@@ -110,6 +112,29 @@ class Pipeline:
             needs_page = isinstance(state, Unsettled) or not stands
         return advise(self.gate, url, sitemap, last, now_ms, needs_page)
 
+    async def _act(self, event: PageEvent, last: Record | None) -> Result | Job:
+        if hold := actions.refusal(event, last):
+            return self._skip(event, last, hold)
+        if event.action in ("forget", "block", "unblock"):
+            return self._counted(actions.forget(event, last, times.now_ms()), event=event)
+        assert last
+        job = await self._job_without_fetch(last.url or event.url, last, event)
+        if event.action == "refresh":
+            return job
+        pin, plan = actions.pin(event, last, job.context)
+        return job._replace(pin=pin, plan=plan)
+
+    async def _job_without_fetch(
+        self, url: str, last: Record, action: PageEvent | None = None
+    ) -> Job:
+        found = await self._checked(last, last.visit.fetched_ms, ask=bool(action))
+        context = self._context(url, last.visit.fetched_ms, objects_lost=not found)
+        context, last = context._replace(eager=bool(action)), found or last
+        gone = last.change == "gone"
+        plan = transitions.plan_without_page(last.image, context, gone, its_turn=True)
+        trigger: Trigger = "action" if action else "retry"
+        return Job(url, trigger, last.visit, last.page, gone, plan, context, last, last.pin, action)
+
     async def _read(self, event: PageEvent, last: Record | None, repeat: bool) -> Result | Job:
         now_ms, settings = times.now_ms(), self.config.featured_image
         content = await self._load(event) if clock.is_same_instant(event, last) else None
@@ -117,11 +142,12 @@ class Pipeline:
         verdict = admission.admit(event, last, self.gate, settings, now_ms, duplicate, repeat)
         if isinstance(verdict, Hold):
             return self._skip(event, last, verdict)
+        time = clock.visit_time(event, last, now_ms)
+        last = None if last and last.forgotten else last
         content = content or await self._load(event)
         if event.body_ref and admission.lacks_body(event, content.body, last, settings):
             return self._skip(event, last, admission.NO_BODY)
 
-        time = clock.visit_time(event, last, now_ms)
         found = last and await self._checked(last, time["fetched_ms"], event.force)
         context = self._context(
             event.url, time["fetched_ms"], event.force, bool(last and not found)
@@ -135,6 +161,9 @@ class Pipeline:
                 return self._skip(event, last, verdict)
 
         gone = isinstance(verdict, Carry) and verdict.gone
+        pin = last.pin if last else None
+        if parsed and pin:
+            parsed, pin = actions.pinned(parsed, pin)
         if parsed:
             page, plan = parsed.page, transitions.plan_image(last, parsed, context)
         else:
@@ -142,18 +171,18 @@ class Pipeline:
             page, plan = last.page, transitions.plan_without_page(last.image, context, gone)
         visit = next_visit(content, last, verdict, time)
         trigger: Trigger = "duplicate" if duplicate else "visit"
-        return Job(event.url, trigger, visit, page, gone, plan, context, last)
+        return Job(event.url, trigger, visit, page, gone, plan, context, last, pin)
 
     async def _load(self, event: PageEvent) -> Content:
         return await Content.load(event, self.objects, self.config.limits.page_bytes)
 
-    async def _checked(self, last: Record, visit_ms: int, force: bool = False) -> Record | None:
+    async def _checked(self, last: Record, visit_ms: int, ask: bool) -> Record | None:
         """The record, with the store in which its picture was found. None: the picture is lost."""
         state = last.image
         if isinstance(state, NotSearched) or not state.stored:
             return last
         aged = visit_ms - state.basis.checked_ms > self.config.featured_image.max_age
-        found = await self.resources.storages.existing(state.stored, ask=aged or force)
+        found = await self.resources.storages.existing(state.stored, ask=aged or ask)
         if not found:
             return None
         if found is state.stored:
@@ -199,7 +228,7 @@ class Pipeline:
             retry=plan.retry,
             force=job.context.force,
             objects_lost=job.context.objects_lost,
-            parkable=job.trigger != "refresh",
+            parkable=job.trigger != "retry",
         )
         selector = self.resources.selector
         selection = await selector.select(plan.candidates, request, plan.incumbent, plan.failed)
@@ -209,9 +238,16 @@ class Pipeline:
 
     def _skip(self, event: PageEvent, last: Record | None, hold: Hold) -> Result:
         skip = result.skip(event, hold, admission.next_due_ms(event, last, hold, self.gate))
-        # A row of format 1 learns its URL.
-        named = last.model_copy(update={"url": event.url}) if last and not last.url else None
-        done = Result(skip, named, hold.not_content)
-        self.finished += 1
-        counters.count(done)
-        return done
+        record = admission.after_hold(event, last, hold, times.now_ms())
+        return self._counted(Result(skip, record, hold.not_content), event=event)
+
+    def _counted(
+        self, done: Result, job: Job | None = None, event: PageEvent | None = None
+    ) -> Result:
+        parked = job and done.record and done.record.retry and done.record.retry.waiting
+        self.finished += not (parked or (job and job.trigger == "retry"))
+        counters.count(done, job)
+        action = job.action if job else event
+        return (
+            done._replace(action_id=str(action.action_id)) if action and action.action_id else done
+        )

@@ -14,6 +14,7 @@ class Result(NamedTuple):
     outcome: Outcome | None  # None: a retry changed nothing that a consumer would notice
     record: Record | None  # None: the table stays as it is
     not_content: NotContent | None = None  # what was fetched in place of the page
+    action_id: str | None = None  # of the event that this answers
 
     def without_inline(self) -> "Result":
         """For a broker that refuses the size: the same, less the pictures embedded in it."""
@@ -24,9 +25,8 @@ class Result(NamedTuple):
         stored = stored.model_copy(update={"image": _without_data(stored.image), "fields": fields})
         state = record.image.model_copy(update={"stored": stored})
         record = record.model_copy(update={"image": state})
-        return Result(
-            document(record) if isinstance(self.outcome, Document) else self.outcome, record
-        )
+        outcome = document(record) if isinstance(self.outcome, Document) else self.outcome
+        return self._replace(outcome=outcome, record=record)
 
 
 def document(record: Record) -> Document:

@@ -34,6 +34,7 @@ class Context(NamedTuple):
     max_age_ms: int
     by_area: bool = False  # the strategy is `largest`, so every candidate bears on the choice
     force: bool = False
+    eager: bool = False  # someone has asked for what is owed to be done at once
     objects_lost: bool = False  # the stored picture's renditions are no longer in the store
 
 
@@ -45,11 +46,11 @@ class Select(NamedTuple):
     candidates: Sequence[Candidate]
     ranking_key: str  # that they were ranked under
     complete: bool  # False: the page has other candidates too
-    fallback: StoredImage | None  # stands if the search is held up
-    reusable: StoredImage | None  # need not be scaled again if its file is unchanged
-    incumbent: Incumbent | None
-    retry: bool  # something failed last time, so a cached failure is no answer
-    failed: tuple[Failure, ...]  # it is too soon to ask for these again
+    fallback: StoredImage | None = None  # stands if the search is held up
+    reusable: StoredImage | None = None  # need not be scaled again if its file is unchanged
+    incumbent: Incumbent | None = None
+    retry: bool = False  # something failed last time, so a cached failure is no answer
+    failed: tuple[Failure, ...] = ()  # it is too soon to ask for these again
 
 
 def is_current(state: ImageState, context: Context) -> bool:
@@ -60,7 +61,7 @@ def is_current(state: ImageState, context: Context) -> bool:
     if context.force or context.objects_lost or outdated:
         return False
     if isinstance(state, Unsettled):
-        return not backoff.is_due(state, context.visit_ms, context.now_ms)
+        return not backoff.is_due(state, context.visit_ms, context.now_ms, context.eager)
     return context.visit_ms - state.basis.checked_ms <= context.max_age_ms
 
 
@@ -94,27 +95,27 @@ def plan_image(last: Record | None, parsed: ParsedPage, context: Context) -> Kee
 def plan_without_page(
     last: ImageState, context: Context, gone: bool, its_turn: bool = False
 ) -> Keep | Select:
-    """For a 304 or a retry: it goes by the stored candidates, or else by the picture itself.
-
-    A page that waits for its host goes on only when it is `its_turn`.
-    """
+    """For a 304 or a retry. A page that waits for its host goes on only in `its_turn`."""
     if isinstance(last, NotSearched):
         return Keep(last)
     if gone:  # nothing is downloaded for it
         emptied = Settled(state="settled", basis=last.basis, needs_page=True)
         return Keep(emptied if context.objects_lost else last)
-    retry = last.retry if isinstance(last, Unsettled) else Retry()
-    if is_current(last, context) and not (retry.waiting and its_turn):
-        return Keep(last)
-    if retry.candidates:
-        candidates, complete = backoff.candidates_of(retry), retry.complete
-    elif last.stored:
-        image = last.stored.image
-        candidates = [Candidate([Variant(image.url)], image.source, image.score, alt=image.alt)]
-        complete = False
-    else:
+    waits = isinstance(last, Unsettled) and last.retry.waiting
+    candidates, complete = stored_candidates(last)
+    if not candidates or (is_current(last, context) and not (waits and its_turn)):
         return Keep(last)
     return _select(last, candidates, last.basis.ranking_key, complete, context)
+
+
+def stored_candidates(state: ImageState) -> tuple[list[Candidate], bool]:
+    """Those kept for a retry, or else the picture itself; and whether the page has no others."""
+    if isinstance(state, Unsettled) and state.retry.candidates:
+        return backoff.as_candidates(state.retry.candidates), state.retry.complete
+    if not state.stored:
+        return [], False
+    image = state.stored.image
+    return [Candidate([Variant(image.url)], image.source, image.score, alt=image.alt)], False
 
 
 def next_image(
@@ -124,7 +125,10 @@ def next_image(
     failures = [failure for url, failure in selection.failures.items() if url not in won]
     owed = tuple(failure for failure in failures if failure.kind != "final")
     cause = next(iter((*owed, *filter(None, [selection.wait]), *failures)), None)
-    retry = backoff.next_retry(last, owed, selection.wait, plan.candidates, plan.complete)
+    early = isinstance(last, Unsettled) and not backoff.is_due(
+        last, context.visit_ms, context.now_ms
+    )
+    retry = backoff.next_retry(last, owed, selection.wait, plan.candidates, plan.complete, early)
     temporary = any(failure.kind == "temporary" for failure in owed)
     held_up = not selection.stored and (selection.kept or bool(selection.wait) or temporary)
     stored = plan.fallback if selection.kept or (held_up and retry) else selection.stored
@@ -142,7 +146,8 @@ def next_image(
         return Unsettled(
             state="unsettled", stored=stored, basis=basis, cause=cause, retry=retry, decided=decided
         )
-    if not plan.complete and selection.stored and isinstance(last, Settled):
+    itself = last and last.stored and stored and last.stored.image.url == stored.image.url
+    if itself and not plan.complete and selection.stored and isinstance(last, Settled):
         # Only the picture itself was asked for, so all else that was known stands.
         checked = last.basis.model_copy(update={"checked_ms": context.visit_ms})
         return last.model_copy(update={"stored": stored, "basis": checked})
@@ -165,10 +170,13 @@ def _select(
     context: Context,
 ) -> Select:
     fallback, incumbent, failed = None, None, tuple[Failure, ...]()
-    due = context.force
+    due = False
     if isinstance(last, Unsettled):
-        due = due or backoff.is_due(last, context.visit_ms, context.now_ms)
-        failed = () if due else last.retry.failures
+        due = backoff.is_due(last, context.visit_ms, context.now_ms)
+        asks = context.force or backoff.is_due(
+            last, context.visit_ms, context.now_ms, context.eager
+        )
+        failed = () if asks else last.retry.failures
     if isinstance(last, Settled | Unsettled) and last.stored and not context.objects_lost:
         url = last.stored.image.url
         # New rules may be there to get rid of it.

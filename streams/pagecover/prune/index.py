@@ -12,19 +12,19 @@ from pagecover.record import Record
 _SCHEMA = """
     PRAGMA journal_mode = OFF;
     PRAGMA cache_size = -32000;
-    CREATE TABLE rows (page BLOB, fetched_ms INTEGER, settled INTEGER, object INTEGER);
+    CREATE TABLE rows (page BLOB, version BLOB, settled INTEGER, object INTEGER);
     CREATE TABLE forgotten (page BLOB PRIMARY KEY, until INTEGER);
     CREATE TABLE named (object INTEGER PRIMARY KEY);
 """
-# A page's later fetch wins wherever it stands in the log, as it does for a worker.
+# A page's later document wins wherever it stands in the log, as it does for a worker.
 _NAME = """
     INSERT OR IGNORE INTO named
     SELECT object FROM (
-        SELECT *, max(CASE WHEN settled THEN fetched_ms END) OVER (PARTITION BY page) AS latest
+        SELECT *, max(CASE WHEN settled THEN version END) OVER (PARTITION BY page) AS latest
         FROM rows
         WHERE rowid > coalesce((SELECT until FROM forgotten WHERE page = rows.page), 0)
     )
-    WHERE object NOT NULL AND (NOT settled OR fetched_ms = latest)
+    WHERE object NOT NULL AND (NOT settled OR version = latest)
     ORDER BY object
 """
 _FORGET = "REPLACE INTO forgotten SELECT ?, coalesce(max(rowid), 0) FROM rows"
@@ -64,7 +64,7 @@ class Index:
             if record:
                 self.rows += 1
                 for number in list(_objects(record)) or [None]:
-                    values = name, record.visit.fetched_ms, settled, number
+                    values = name, b"".join(n.to_bytes(8) for n in record.order), settled, number
                     self._db.execute("INSERT INTO rows VALUES (?, ?, ?, ?)", values)
             elif settled:
                 self._db.execute(_FORGET, (name,))

@@ -72,21 +72,21 @@ async def of_workers(
 @asynccontextmanager
 async def of_enrich(work_dir: Path) -> AsyncIterator[RecordSource]:
     """The table's lock keeps `enrich` out meanwhile."""
-    if not (work_dir / "records").is_dir():
-        raise ConfigError(
-            f"--work-dir: enrich has not used {work_dir}; for workers' objects, leave it out"
-        )
-    with closing(Table(work_dir)) as table:
-        rows = (Row(b"%d" % n, record, True) for n, record in enumerate(table.records()))
+    with closing(Table.existing(work_dir)) as table:
+        yield of_table(table, work_dir)
 
-        async def unread() -> AsyncIterator[list[Row]]:
-            try:
-                while batch := list(itertools.islice(rows, 2000)):
-                    yield batch
-            except ValidationError:
-                raise Unavailable(f"a record in {work_dir} cannot be read") from None
 
-        yield RecordSource(str(work_dir), table.prefix(), unread, 0)
+def of_table(table: Table, work_dir: Path) -> RecordSource:
+    rows = (Row(b"%d" % n, record, True) for n, record in enumerate(table.records()))
+
+    async def unread() -> AsyncIterator[list[Row]]:
+        try:
+            while batch := list(itertools.islice(rows, 2000)):
+                yield batch
+        except ValidationError:
+            raise Unavailable(f"a record in {work_dir} cannot be read") from None
+
+    return RecordSource(str(work_dir), table.prefix(), unread, 0)
 
 
 def _record(record: ConsumerRecord) -> Record | None:

@@ -112,6 +112,8 @@ class Folder:
                 return None
             copy = Copy(path.read_bytes(), "")
             path.unlink()
+        except FileNotFoundError:
+            return None
         except OSError as error:
             raise Unavailable(f"cannot delete {path}: {error.strerror}") from None
         return copy

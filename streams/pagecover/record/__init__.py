@@ -10,16 +10,18 @@ from pagecover.record.image_state import (
     StoredImage,
     Unsettled,
 )
-from pagecover.record.model import Page, Record, Visit
+from pagecover.record.model import Announcement, Page, Pin, Record, Visit
 from pagecover.record.rows import FORMAT, from_row, retry_in, to_row
 from pagecover.record.versions import Validators, digest
 
 __all__ = [
     "FORMAT",
+    "Announcement",
     "Basis",
     "ImageState",
     "NotSearched",
     "Page",
+    "Pin",
     "Record",
     "Retry",
     "RetryCandidate",

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from pagecover.events.outcomes import Change, Model
 from pagecover.events.page import Sitemap
-from pagecover.record.image_state import ImageState, Retry, Unsettled
+from pagecover.record.image_state import ImageState, Retry, RetryCandidate, Unsettled
 from pagecover.record.versions import Validators
 
 
@@ -25,6 +25,7 @@ class Visit(Model):
     final_url: str | None = None
     validators: Validators = Validators()
     sitemap: Sitemap | None = None
+    query: str | None = None
     metadata: dict[str, Any] = Field(default_factory=dict)
     # What the `adaptive` rule has learnt. Only the gate reads it.
     pace: tuple[float, ...] = ()
@@ -52,18 +53,41 @@ class Page(Model):
         return not last.fields.items() <= self.fields.items()
 
 
+class Pin(Model):
+    """A picture that a person has fixed."""
+
+    url: str | None = None  # None: no picture
+    # The page's own, for when the pin is cleared. None: pages of its type are not searched.
+    candidates: tuple[RetryCandidate, ...] | None = None
+
+
+class Announcement(Model):
+    """The URL has been sent to the due topic, and no good fetch has followed yet."""
+
+    due_ms: int
+    again_ms: int  # by the clock
+
+
 class Record(Model):
-    # None: the row is of format 1, and no event of its URL has come since.
+    # None: it is forgotten, or its row is of format 1 and no event of it has come since.
     url: str | None
     visit: Visit
     page: Page
     image: ImageState
+    pin: Pin | None = None
+    announced: Announcement | None = None
+    forgotten: bool = False  # only times are left
+    blocked: bool = False  # it is forgotten, and stays out
     # The rest is as the last document said it. A retry that sends none leaves it so.
     revision: int = 0
     change: Change
     next_due_ms: int | None = None
     image_error: str | None = None
     image_retry_ms: int | None = None
+
+    @property
+    def is_live(self) -> bool:
+        return bool(self.url) and self.change != "gone"
 
     @property
     def retry(self) -> Retry | None:

@@ -8,7 +8,7 @@ from pagecover import times, urls
 from pagecover.events.outcomes import Model, Time
 from pagecover.events.page import MAX_URL_CHARS, Instant, Sitemap
 from pagecover.record import Record, Validators
-from pagecover.recrawl.gate import Gate
+from pagecover.recrawl.gate import BLOCKED, Gate
 
 MAX_URLS = 10_000
 _STRICT = ConfigDict(extra="forbid", use_attribute_docstrings=True, hide_input_in_errors=True)
@@ -64,6 +64,14 @@ class Advice(Model):
     last_modified: str | None
     """For `If-Modified-Since`, likewise."""
 
+    @property
+    def validators(self) -> Validators:
+        return Validators(etag=self.etag, last_modified=self.last_modified)
+
+    def allows(self, force: bool) -> bool:
+        """Is a fetch worth making?"""
+        return self.due or (force and self.rule != BLOCKED)
+
 
 class CheckResponse(Model):
     """The answer to a recrawl check."""
@@ -90,7 +98,9 @@ def advise(
         url=url,
         id=urls.page_id(url),
         due=decision.due,
-        rule="stale" if last and now_ms < last.visit.fetched_ms else decision.rule,
+        rule="stale"
+        if last and not last.forgotten and now_ms < last.visit.fetched_ms
+        else decision.rule,
         next_due_at=None if next_due_ms is None else times.rfc3339(next_due_ms),
         etag=validators.etag,
         last_modified=validators.last_modified,

@@ -10,6 +10,8 @@ from pagecover.recrawl import adaptive
 from pagecover.recrawl.frequency import first_due_ms
 from pagecover.recrawl.sitemap import changefreq_word, lastmod_ms
 
+BLOCKED = "blocked"  # the rule that even `force` does not pass
+
 # The deciding rule's name, and the first millisecond that it lets pass.
 _Verdict = tuple[str, int | None]
 
@@ -38,7 +40,9 @@ class Gate:
         self, url: str, media_type: str, sitemap: Sitemap | None, last: Record | None, now_ms: int
     ) -> Decision:
         """Does a visit at `now_ms` pass?"""
-        if last is None:
+        if last and last.blocked:
+            return Decision(False, BLOCKED, None)
+        if last is None or last.forgotten:
             return Decision(True, "new", now_ms)
         support, visit = self._settings.sitemap_support, last.visit
         rule, next_due_ms = (

@@ -1,34 +1,67 @@
-"""Reads and writes rows. A row and its index entry are written in one batch."""
+"""Reads and writes rows. A row and its index entries are written in one batch."""
 
 import asyncio
 import itertools
-from collections.abc import Iterator, Mapping
-from typing import cast
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple, cast
 
 from rocksdict import Rdict, WriteBatch
 
-from pagecover.record import retry_in
+from pagecover.record import FORMAT, Record, from_row, retry_in
 from pagecover.table.retry_index import PREFIX, RetryIndex
 
-_ROWS_A_TURN = 5000  # of the event loop
+_ROWS_A_TURN = 500  # of the event loop
 _ID_LENGTHS = (32, 64)  # a page's id, as bytes or in hex
+_ENTRIES, _VERSIONS = b"index/", b"index-version/"
+
+
+class Index(NamedTuple):
+    """A sorted set of entries, which follow from the rows. It lives on this disk alone."""
+
+    name: bytes
+    # It is made again when this changes, so it must cover all that `entries` depends on.
+    version: bytes
+    # For a row's key and record. No two rows may give the same entry.
+    entries: Callable[[bytes, Record], Iterable[bytes]]
+
+    @property
+    def prefix(self) -> bytes:
+        return _ENTRIES + self.name + b"/"
 
 
 class RowStore:
-    """Keys of any other length than a page id's are free for the owner's own marks."""
+    """Keys of any other length than a page id's are free for the owner's own marks.
 
-    def __init__(self, db: Rdict) -> None:
-        self._db = db
+    Call `mend` before reading one of the `indexes`.
+    """
+
+    def __init__(self, db: Rdict, indexes: Sequence[Index] = ()) -> None:
+        self._db, self._indexes = db, indexes
         self.retries = RetryIndex(db)
+        # Indexes that an earlier run kept and this one does not. The first write outdates them.
+        self._unkept = set(self.keys(_VERSIONS)) - {_VERSIONS + each.name for each in indexes}
+        # No entry lies before these. RocksDB would otherwise step over all the deleted ones.
+        self._fronts = {index.name: index.prefix for index in indexes}
 
     def __iter__(self) -> Iterator[tuple[bytes, bytes]]:
-        for key, row in self._db.items():
-            if isinstance(key, bytes) and len(key) in _ID_LENGTHS and not key.startswith(PREFIX):
+        for key, row in cast(Iterator[tuple[bytes, bytes]], self._db.items()):
+            if _is_row(key):
                 yield key, row
 
-    def keys(self, prefix: bytes) -> Iterator[bytes]:
-        keys = cast(Iterator[bytes], self._db.keys(from_key=prefix))
+    def keys(self, prefix: bytes, start: bytes = b"") -> Iterator[bytes]:
+        keys = cast(Iterator[bytes], self._db.keys(from_key=max(prefix, start)))
         return itertools.takewhile(lambda key: key.startswith(prefix), keys)
+
+    def entries(self, index: Index, prefix: bytes = b"", start: bytes = b"") -> Iterator[bytes]:
+        """In order: those that begin with `prefix`, from `start` on."""
+        found = self.keys(index.prefix + prefix, index.prefix + start)
+        return (key.removeprefix(index.prefix) for key in found)
+
+    def first_entries(self, index: Index, count: int) -> list[bytes]:
+        """Quick even for an index whose first entries keep being deleted."""
+        found = list(itertools.islice(self.keys(index.prefix, self._fronts[index.name]), count))
+        self._fronts[index.name] = found[0] if found else index.prefix + b"\xff"
+        return [key.removeprefix(index.prefix) for key in found]
 
     def get(self, key: bytes) -> bytes | None:
         row: bytes | None = self._db.get(key)
@@ -38,19 +71,62 @@ class RowStore:
         """None deletes a row."""
         batch = WriteBatch(raw_mode=True)
         for key, row in rows.items():
-            before = retry_in(self.get(key)) if self.retries.counts.total() else None
-            self.retries.replace(batch, key, before, retry_in(row))
+            if _is_row(key):
+                old = self.get(key) if self._indexes or self.retries.counts.total() else None
+                self.retries.replace(batch, key, retry_in(old), retry_in(row))
+                self._replace_entries(batch, self._indexes, key, old, row)
+                while self._unkept:
+                    batch.delete(self._unkept.pop())
             batch.put(key, row) if row else batch.delete(key)
         self._db.write(batch)
 
-    async def reindex(self) -> None:
-        """For a disk that was written by a release that kept no index."""
-        self._db.delete_range(PREFIX, PREFIX + b"\xff")
-        self.retries = RetryIndex(self._db)
-        for count, (key, row) in enumerate(self):
-            if retry := retry_in(row):
-                batch = WriteBatch(raw_mode=True)
-                self.retries.replace(batch, key, None, retry)
-                self._db.write(batch)
-            if count % _ROWS_A_TURN == 0:
-                await asyncio.sleep(0)
+    async def mend(self, everything: bool = False) -> None:
+        """Make the outdated indexes again, or `everything` after a release that kept none."""
+        outdated = [
+            index
+            for index in self._indexes
+            if everything or self.get(_VERSIONS + index.name) != index.version
+        ]
+        if everything:
+            self._clear(_VERSIONS, PREFIX)
+            self.retries = RetryIndex(self._db)
+        elif not outdated:
+            return
+        self.write({_VERSIONS + index.name: None for index in outdated})
+        self._clear(*(index.prefix for index in outdated))
+        rows = iter(self)
+        while some := list(itertools.islice(rows, _ROWS_A_TURN)):
+            batch = WriteBatch(raw_mode=True)
+            for key, row in some:
+                self.retries.replace(batch, key, None, retry_in(row) if everything else None)
+                self._replace_entries(batch, outdated, key, None, row)
+            self._db.write(batch)
+            await asyncio.sleep(0)
+        self.write({_VERSIONS + index.name: index.version for index in outdated})
+
+    def _replace_entries(
+        self,
+        batch: WriteBatch,
+        indexes: Sequence[Index],
+        key: bytes,
+        old: bytes | None,
+        new: bytes | None,
+    ) -> None:
+        if not indexes:
+            return
+        records = [from_row(row) if row and row[0] <= FORMAT else None for row in (old, new)]
+        for index in indexes:
+            before, after = (set(index.entries(key, each) if each else ()) for each in records)
+            for entry in before - after:
+                batch.delete(index.prefix + entry)
+            for entry in after - before:
+                batch.put(index.prefix + entry, b"")
+                self._fronts[index.name] = min(self._fronts[index.name], index.prefix + entry)
+
+    def _clear(self, *prefixes: bytes) -> None:
+        for prefix in prefixes:
+            self._db.delete_range(prefix, prefix[:-1] + b"0")  # the byte after the final slash
+
+
+def _is_row(key: bytes) -> bool:
+    return len(key) in _ID_LENGTHS and not key.startswith((PREFIX, _ENTRIES, _VERSIONS))

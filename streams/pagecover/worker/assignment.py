@@ -22,6 +22,7 @@ from pagecover.pipeline.parking import park_slow_pages
 from pagecover.pipeline.retries import RetryRunner
 from pagecover.storage.s3 import S3Store
 from pagecover.web.view import Subscriber
+from pagecover.worker.due import DueAnnouncer, due_index
 from pagecover.worker.faust.hooks import Consumer, Offsets
 from pagecover.worker.handler import RecordHandler
 from pagecover.worker.input_record import InputRecord
@@ -34,6 +35,7 @@ from pagecover.worker.table import Table
 
 COMMIT_SECONDS = 1
 SURVEY_SECONDS = 5
+DUE_SECONDS = 0.5
 LAST_COMMIT_SECONDS = 5
 
 log = structlog.get_logger(__name__)
@@ -74,6 +76,7 @@ class Assignment:
             services.readers.changelog,
             self.producer,
             CheckpointStore(objects, config.kafka.app_id) if isinstance(objects, S3Store) else None,
+            [due_index(services.pipeline)] if config.kafka.topics.due else [],
         )
         self.offsets = OffsetTracker({}, config.limits)
         self.committed: Offsets = {}
@@ -145,6 +148,9 @@ class Assignment:
         indexes = {partition: store.retries for partition, store in stores.items()}
         retries = RetryRunner(pipeline, indexes, ["waiting", "failed"], self._retry)
         self._spawn(self._loops, retries.run)
+        if topic := pipeline.config.kafka.topics.due:
+            due = DueAnnouncer(topic, pipeline, self.table, self.producer, self._handler.turns)
+            self._every(DUE_SECONDS, partial(self._drained, due.send_due))
         self._spawn(self._loops, partial(park_slow_pages, pipeline, self.offsets.load))
         # A page of ours goes straight to its turn, so it must not pass an earlier page of the same
         # URL that was forwarded before the rebalance. Those all lie before these offsets.
@@ -188,6 +194,10 @@ class Assignment:
         record.value, record.dropped = None, True
         self.offsets.release_bytes(record.tp, record.offset)
 
+    async def _drained(self, work: Callable[[Callable[[], bool]], Awaitable[None]]) -> None:
+        """Like a page, it may finish what it has begun when the assignment ends."""
+        await asyncio.wait([self._spawn(self._handling, partial(work, lambda: self.serving))])
+
     async def _commit(self) -> None:
         settled = self.offsets.settled()
         news = {tp: offset for tp, offset in settled.items() if offset != self.committed.get(tp)}
@@ -217,7 +227,9 @@ class Assignment:
 
         self._spawn(self._loops, loop)
 
-    def _spawn(self, tasks: set[asyncio.Task[None]], work: Callable[[], Awaitable[None]]) -> None:
+    def _spawn(
+        self, tasks: set[asyncio.Task[None]], work: Callable[[], Awaitable[None]]
+    ) -> asyncio.Task[None]:
         async def guarded() -> None:
             try:
                 await work()
@@ -231,6 +243,7 @@ class Assignment:
         task = asyncio.create_task(guarded())
         tasks.add(task)
         task.add_done_callback(tasks.discard)
+        return task
 
 
 async def _cancel(tasks: set[asyncio.Task[None]]) -> None:

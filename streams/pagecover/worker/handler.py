@@ -21,7 +21,7 @@ from pagecover.client.bodies import Bodies
 from pagecover.config import Config
 from pagecover.errors import BadEvent, PagecoverError, Unavailable
 from pagecover.events.outcomes import DeadLetter, Document, Skip
-from pagecover.events.page import PageEvent, decode, encode
+from pagecover.events.page import ACTION_HEADER, PageEvent, decode, encode
 from pagecover.pipeline import Job, Pipeline, Result
 from pagecover.pipeline.turns import Turns
 from pagecover.record import Record, to_row
@@ -53,7 +53,7 @@ class RecordHandler:
     announce: Subscriber
     # The largest key and row that the changelog takes.
     row_bytes: int
-    _turns: Turns = field(default_factory=Turns)
+    turns: Turns = field(default_factory=Turns)
     _bugs: int = 0
 
     async def handle(self, record: InputRecord) -> None:
@@ -63,7 +63,7 @@ class RecordHandler:
             structlog.contextvars.bind_contextvars(url=event.url, id=event.id)
             page_id, partitions = event.id, self.config.kafka.state_partitions
             partition = kafka.state_partition(event.identity, partitions)
-            async with self._turns.of(page_id):
+            async with self.turns.of(page_id):
                 if partition not in self.table:
                     return await self._forward(record, event, partition)
                 began, last = time.monotonic(), self.table.get(partition, page_id)
@@ -86,7 +86,7 @@ class RecordHandler:
             assert last
             structlog.contextvars.bind_contextvars(url=last.url, id=page_id)
             done = await self.pipeline.refresh(last)
-            async with self._turns.of(page_id):
+            async with self.turns.of(page_id):
                 if self.table.get(partition, page_id) == last:
                     await self._settle(done, partition, page_id, last, began)
         except TooLarge as error:
@@ -177,13 +177,14 @@ class RecordHandler:
         value = outcome.to_json() if outcome else b""
         row = to_row(result.record) if result.record else None
         topic = topics.documents if isinstance(outcome, Document) else topics.skipped
+        headers = [(ACTION_HEADER, result.action_id.encode())] if result.action_id else None
         try:
             if max(len(value), len(row or b"")) > self.config.limits.event_bytes:
                 raise TooLarge("over limits.eventBytes")
             if row and _KEY_BYTES + len(row) > self.row_bytes:
                 raise TooLarge("too large to remember in the changelog")
             if outcome:
-                await self.producer.send(topic, outcome.id.encode(), value)
+                await self.producer.send(topic, outcome.id.encode(), value, headers=headers)
         except TooLarge as error:
             raise TooLarge(f"the outcome is {error}") from None
         return row

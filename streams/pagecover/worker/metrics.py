@@ -18,3 +18,4 @@ OWED = Gauge(
     "Pages whose picture is waiting for its host, or has failed and will be retried.",
     ["state"],
 )
+DUE_URLS = Counter("pagecover_due_urls", "URLs sent to the due topic.")

@@ -2,7 +2,7 @@
 
 import asyncio
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from rocksdict import Rdict
 from pagecover.errors import PagecoverError, Unavailable
 from pagecover.history.checkpoint import is_marker, new_id
 from pagecover.record import from_row
-from pagecover.table.store import RowStore
+from pagecover.table.store import Index, RowStore
 from pagecover.worker import metrics
 
 # The offset and timestamp of the last changelog record that the disk has taken in.
@@ -34,11 +34,11 @@ class Bookmark(NamedTuple):
 
 
 class Replica:
-    def __init__(self, db: Rdict) -> None:
+    def __init__(self, db: Rdict, indexes: Sequence[Index] = ()) -> None:
         self.overtaken: set[bytes] = set()  # rows that an older one follows in the changelog
         self.markers: dict[bytes, int] = {}  # the offsets of those that have been read
         with disk_errors():
-            self.rows = RowStore(db)
+            self.rows = RowStore(db, indexes)
         self.disk_id = self._text(_DISK_ID) or new_id()
         self._write({_DISK_ID: self.disk_id.encode()})
 
@@ -73,10 +73,10 @@ class Replica:
         return (key.removeprefix(_UNSEEN) for key in self.rows.keys(_UNSEEN))
 
     async def mend_index(self) -> None:
-        if (bookmark := self.get(BOOKMARK)) != self.get(INDEXED):
-            with disk_errors():
-                await self.rows.reindex()
-            self._write({INDEXED: bookmark})
+        bookmark = self.get(BOOKMARK)
+        with disk_errors():
+            await self.rows.mend(everything=bookmark != self.get(INDEXED))
+        self._write({INDEXED: bookmark})
 
     async def rewind(self, log_start: int) -> None:
         """Prepare to read the changelog from its start, and to find the rows that it lacks."""

@@ -1,6 +1,6 @@
 """This worker's share of the table: rows on disk, and the changelog that they are a copy of."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
@@ -10,7 +10,7 @@ from pagecover import kafka
 from pagecover.config.kafka import KafkaSettings
 from pagecover.history.store import CheckpointStore
 from pagecover.record import Record, from_row
-from pagecover.table.store import RowStore
+from pagecover.table.store import Index, RowStore
 from pagecover.worker.changelog import Changelog
 from pagecover.worker.producer import AckedProducer, retry_forever
 from pagecover.worker.replica import Replica, disk_errors
@@ -32,11 +32,13 @@ class Table:
         reader: AIOKafkaConsumer,
         producer: AckedProducer,
         checkpoints: CheckpointStore | None,
+        indexes: Sequence[Index] = (),
     ) -> None:
         topic = kafka.changelog_topic(settings)
         self._all = [TopicPartition(topic, number) for number in range(settings.state_partitions)]
         self._owned, self._database, self._on_disk = owned, database, on_disk
         self._reader, self._producer, self._checkpoints = reader, producer, checkpoints
+        self._indexes = indexes
         self._changelogs: dict[int, Changelog] = {}
 
     def __contains__(self, partition: int) -> bool:
@@ -77,7 +79,7 @@ class Table:
         for tp in self._all:
             if tp.partition in self or self._on_disk(tp.partition):
                 with disk_errors():
-                    replica = Replica(self._database(tp.partition))
+                    replica = Replica(self._database(tp.partition), self._indexes)
                 changelog = Changelog(tp, replica, self._reader, self._producer, self._checkpoints)
                 self._changelogs[tp.partition] = changelog
                 await changelog.sync(owned=tp.partition in self, lost=lost)

@@ -25,7 +25,7 @@ async def upgraded(tmp_path, origin, monkeypatch):
         FolderStore, "url", lambda _, key: f"file:///var/lib/pagecover/objects/{key}"
     )
     with contextlib.closing(Table(tmp_path)) as table:
-        rows, prefix = {key.hex(): row for key, row in table._store}, table.prefix()
+        rows, prefix = {key.hex(): row for key, row in table.rows}, table.prefix()
     async with contextlib.AsyncExitStack() as opened:
 
         async def upgraded(**sections):

@@ -31,7 +31,7 @@ from tests.support.fixtures import config
 from tests.support.workers import until
 
 CONFIG = config(kafka={"statePartitions": 2}, limits={"pagesInFlight": 4, "processes": 1})
-PAGES, DOCUMENTS, SKIPS, DEAD = (name for _, name in CONFIG.kafka.topics)
+PAGES, DOCUMENTS, SKIPS, DEAD = (name for _, name in CONFIG.kafka.topics if name)
 CHANGELOG, FORWARDED = kafka.changelog_topic(CONFIG.kafka), kafka.forward_topic(CONFIG.kafka)
 INPUT = TopicPartition(PAGES, 0)
 ASSIGNED = {TopicPartition(topic, 0) for topic in (PAGES, FORWARDED, CHANGELOG)}

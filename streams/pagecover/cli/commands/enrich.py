@@ -16,6 +16,10 @@ def enrich(
     url: options.HtmlUrls = None,
     urls: options.UrlLists = None,
     sitemap: options.Sitemaps = None,
+    due: options.Due = False,
+    site: options.Sites = None,
+    image_status: options.ImageStatuses = None,
+    force: options.Force = False,
     config: options.ConfigFiles = None,
     work_dir: options.WorkDir = options.DEFAULT_WORK_DIR,
 ) -> None:
@@ -36,7 +40,8 @@ def enrich(
     from pagecover.inputs.sources import Sources, Tally
 
     plain_logs()
-    sources = Sources(inputs or (), url or (), urls or (), sitemap or ())
+    wanted = options.due_filter(due, site, image_status)
+    sources = Sources(inputs or (), url or (), urls or (), sitemap or (), wanted, force)
     settings, tally = load_config(config or []), Tally()
     if not sys.stdout:
         raise ConfigError("standard output is closed")

@@ -1,6 +1,7 @@
 """`pagecover publish`."""
 
 import contextlib
+import signal
 from collections import Counter
 from typing import Annotated
 
@@ -9,7 +10,7 @@ import typer
 from pagecover.cli import options
 from pagecover.cli.display.progress import Counts, progress
 from pagecover.cli.display.terminal import plain_logs, say
-from pagecover.errors import BadEvent
+from pagecover.errors import BadEvent, ConfigError
 
 
 def publish(
@@ -17,6 +18,13 @@ def publish(
     url: options.HtmlUrls = None,
     urls: options.UrlLists = None,
     sitemap: options.Sitemaps = None,
+    due: options.Due = False,
+    site: options.Sites = None,
+    image_status: options.ImageStatuses = None,
+    force: options.Force = False,
+    follow: Annotated[
+        bool, typer.Option("--follow", help="With --due: follow the due topic until Ctrl-C.")
+    ] = False,
     check_with: Annotated[
         str | None,
         typer.Option(
@@ -33,27 +41,41 @@ def publish(
     Example: pagecover publish crawl.warc.gz --config pagecover.yaml
 
     Example: pagecover publish --sitemap https://example.com/ --check-with http://worker:6066
+
+    Example: pagecover publish --due --follow --config pagecover.yaml
     """
     import uvloop
 
+    from pagecover.client.due import follow_due
     from pagecover.client.producer import Producer
     from pagecover.client.recrawl import RecrawlClient
+    from pagecover.collection.workers import WorkersCollection
     from pagecover.config.load import load_config
     from pagecover.inputs.reader import read
+    from pagecover.inputs.remembered import due_entries
     from pagecover.inputs.sources import Sources, Tally
 
     plain_logs()
-    sources = Sources(inputs or (), url or (), urls or (), sitemap or ())
+    if follow and (site or image_status or not due):
+        raise ConfigError("--follow goes with --due, and takes no --site or --image-status")
+    wanted = options.due_filter(due, site, image_status)
+    sources = Sources(inputs or (), url or (), urls or (), sitemap or (), wanted, force)
     settings, tally, seen = load_config(config or ()), Tally(), Counter[str]()
     producer, recrawl = Producer(settings), RecrawlClient(settings.web, check_with)
     # A worker that was asked for must answer. The default one may not have started yet.
     advise = recrawl.check if check_with else recrawl.try_check
 
     async def run() -> None:
+        remembered = None
+        if follow:
+            remembered = follow_due(settings, producer.flush)
+            signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+        elif wanted:
+            remembered = due_entries(WorkersCollection(settings).records(), wanted, settings, tally)
         async with (
             producer,
             recrawl,
-            contextlib.aclosing(read(sources, settings, tally, advise)) as items,
+            contextlib.aclosing(read(sources, settings, tally, advise, None, remembered)) as items,
         ):
             async for item in items:
                 try:
@@ -66,6 +88,7 @@ def publish(
     def counts() -> Counts:
         return {"published": producer.acked, "not valid": seen["refused"]}
 
-    with progress(tally, seen.total, counts):
+    usual_stop = [KeyboardInterrupt] if follow else []
+    with progress(tally, seen.total, counts), contextlib.suppress(*usual_stop):
         uvloop.run(run())
     raise typer.Exit(tally.exit_code(seen["refused"]))

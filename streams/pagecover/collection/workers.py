@@ -1,0 +1,95 @@
+"""The workers' collection: it is read from their changelog, and changed through their input."""
+
+import asyncio
+import itertools
+import secrets
+from collections.abc import AsyncIterator, Collection
+from dataclasses import dataclass
+
+from pagecover import kafka
+from pagecover.client import topics
+from pagecover.client.outcomes import answer
+from pagecover.client.producer import Producer
+from pagecover.client.topic_reader import TopicReader
+from pagecover.collection.changelog import latest_records
+from pagecover.collection.model import Action, OnOutcome
+from pagecover.config import Config
+from pagecover.errors import ConfigError, Unavailable, first_failure
+from pagecover.events.page import ACTION_HEADER
+from pagecover.kafka.topics import Topic
+from pagecover.prune import erase
+from pagecover.record import Record
+
+# Fewer than a worker has in flight, so that they leave room for pages and are not parked.
+_OUTSTANDING = 200
+SILENCE_SECONDS = 120
+
+
+@dataclass
+class WorkersCollection:
+    config: Config
+
+    async def records(
+        self, ids: Collection[str] | None = None
+    ) -> AsyncIterator[tuple[str, Record]]:
+        async with TopicReader.open(self.config, [await self._changelog()]) as log:
+            async for found in latest_records(log, ids):
+                yield found
+
+    async def apply(self, actions: AsyncIterator[Action], on_outcome: OnOutcome) -> None:
+        await self._changelog()
+        names = self.config.kafka.topics
+        outputs = await topics.ensure(self.config, names.documents, names.skipped)
+        run, numbers = secrets.token_hex(6), itertools.count()
+        awaited, answered = set[bytes](), asyncio.Event()
+
+        async def collect() -> None:
+            async for batch in log.follow():
+                for record in batch:
+                    action_id = dict(record.headers).get(ACTION_HEADER)
+                    if action_id in awaited and (outcome := answer(record)):
+                        await on_outcome(outcome)
+                        awaited.remove(action_id)
+                        answered.set()
+
+        async def next_answer() -> None:
+            answered.clear()
+            try:
+                await asyncio.wait_for(answered.wait(), SILENCE_SECONDS)
+            except TimeoutError:
+                raise Unavailable(
+                    f"no worker has answered for {SILENCE_SECONDS} s; {len(awaited)} actions wait "
+                    f"in {names.pages}, and will be done when a worker reaches them"
+                ) from None
+
+        async with (
+            Producer(self.config) as producer,
+            TopicReader.open(self.config, outputs.values()) as log,
+        ):
+            await log.skip_to_end()
+            try:
+                async with asyncio.TaskGroup() as tasks:
+                    collecting = tasks.create_task(collect())
+                    async for action in actions:
+                        while len(awaited) >= _OUTSTANDING:
+                            await next_answer()
+                        awaited.add((action_id := f"{run}-{next(numbers)}").encode())
+                        await producer.send(action | {"action_id": action_id})
+                    await producer.flush()
+                    while awaited:
+                        await next_answer()
+                    collecting.cancel()
+            except ExceptionGroup as failures:
+                raise first_failure(failures) from None
+
+    async def delete_unused(self, keys: Collection[str]) -> int:
+        return await erase.for_workers(self.config, keys)
+
+    async def _changelog(self) -> Topic:
+        name = kafka.changelog_topic(self.config.kafka)
+        if topic := (await topics.find(self.config, name)).get(name):
+            return topic
+        raise ConfigError(
+            f"kafka.appId: no worker has run, as there is no topic {name}; "
+            "for what enrich remembers, give its --work-dir"
+        )
