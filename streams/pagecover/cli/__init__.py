@@ -17,6 +17,7 @@ from pagecover.cli.commands.explain import explain
 from pagecover.cli.commands.prune import prune
 from pagecover.cli.commands.publish import publish
 from pagecover.cli.commands.replay import replay
+from pagecover.cli.commands.serve import serve
 from pagecover.cli.commands.tail import tail
 from pagecover.cli.commands.worker import worker
 from pagecover.errors import ConfigError, PagecoverError
@@ -33,7 +34,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
-    *(demo, worker, enrich, explain, check_config, publish, tail),
+    *(demo, worker, enrich, serve, explain, check_config, publish, tail),
     *(export, refresh, pin, forget, replay, prune),
 ):
     app.command()(command)

@@ -1,0 +1,52 @@
+"""A work directory as the HTTP endpoints see it: a worker that owns every URL."""
+
+from pagecover import urls
+from pagecover.batch.outputs import Outputs
+from pagecover.batch.runner import Runner
+from pagecover.inputs.item import Item
+from pagecover.pipeline import Result
+from pagecover.record import Record
+from pagecover.web.view import Subscriber
+
+
+class AnnouncedOutputs:
+    """A `Receiver` that tells its subscribers of each outcome, once that is written."""
+
+    def __init__(self, outputs: Outputs) -> None:
+        self._outputs = outputs
+        self.subscribers: list[Subscriber] = []
+
+    async def result(self, done: Result, resumed: bool = False) -> None:
+        await self._outputs.result(done, resumed)
+        if done.outcome:
+            for subscriber in self.subscribers:
+                subscriber(done.outcome)
+
+    async def dead_letter(self, item: Item, error: str) -> None:
+        await self._outputs.dead_letter(item, error)
+
+
+class WorkDirView:
+    def __init__(self, runner: Runner, outputs: AnnouncedOutputs) -> None:
+        self._runner, self._outputs = runner, outputs
+        self.table, self.pipeline = runner.table, runner.pipeline
+        self.config = runner.pipeline.config
+
+    def trouble(self) -> str | None:
+        return None  # a failure ends the command
+
+    def ready(self) -> bool:
+        return True
+
+    def owner(self, url: str) -> str | None:
+        urls.identity(url)
+        return None
+
+    def record(self, url: str) -> Record | None:
+        return self.table.get(urls.page_id(url))
+
+    def lag(self) -> int:
+        return 0
+
+    def subscribe(self, callback: Subscriber) -> None:
+        self._outputs.subscribers.append(callback)
