@@ -11,6 +11,7 @@ APP = '<script src="/assets/app.4f2c.js"></script>'
 PASSWORD = '<form method="post"><input name="user"><input type="password" name="pw"></form>'
 RECAPTCHA = '<div class="g-recaptcha" data-sitekey="k"></div>'
 PHOTO = '<img src="/photos/lead.jpg" width="900" height="600" alt="">'
+TEASER = f'<div class="popular"><h3><a href="/news/pears">Pears</a></h3>{PROSE}</div>'
 
 
 class Answer(NamedTuple):
@@ -283,7 +284,7 @@ NOT_FOUND = {
         "<h1>Oops! That page can’t be found.</h1><p>It looks like nothing was "
         "found at this location.</p>")),
     "with teasers": Answer(themed("Seite nicht gefunden - Talpost",
-        f"<h1>Seite nicht gefunden</h1><div>{PROSE * 20}</div>")),
+        f"<h1>Seite nicht gefunden</h1>{TEASER * 20}")),
     "a joke for a heading": Answer(themed("404 | Valley Post",
         f"<h1>Lost in the orchard?</h1>{PHOTO}<p>The page you were looking "
         "for has been moved or deleted.</p>")),
@@ -362,6 +363,24 @@ CONTENT = {
         "<h1>Lift maintenance</h1><p>The east lift is unavailable on Monday.</p>")),
     "a plain page on bicycles": own("/p/2", bare("Maintenance",
         "<h1>Maintenance</h1><p>Oil the chain every month.</p>")),
+    "a thread named for the error": own("/viewtopic.php?t=812", themed("Page not found - Forum",
+        f"<h1>Page not found</h1>{PROSE * 6}")),
+    "a long thread with a screenshot": own("/viewtopic.php?t=812", themed("Page not found error",
+        f"<h1>Page not found error</h1>{PROSE * 20}{PHOTO}")),
+    "a long thread in German": own("/thread/812", themed("Seite nicht gefunden | Forum",
+        f"<h1>Seite nicht gefunden</h1><div>{'Seit gestern geht es nicht.<br>' * 90}</div>")),
+    "a thread named for a challenge": own("/thread/9", themed("Verify you are human | Forum",
+        f"<h1>Verify you are human</h1>{PROSE * 6}<form>{RECAPTCHA}</form>")),
+    "a listing with the class of a 404": own("/?listing=812", themed("Flat in Leeds",
+        f"<h1>Flat in Leeds</h1>{PHOTO}", "", 'class="error404"')),
+    "a listing whose canonical URL is the 404": own("/?listing=812", themed("Flat in Leeds",
+        "<h1>Flat in Leeds</h1>", og("/flat.jpg") + '<link rel="canonical" href="/404">')),
+    "a service with the class of a notice": own("/services/repairs", themed("Boiler servicing",
+        f"<h1>We look after your heating</h1>{PROSE}", "", 'class="maintenance-page"')),
+    "a move to a passport office": sent("https://passport.example.gov/apply",
+        bare("Apply online", "<h1>Get a travel document</h1><form><button>Start</button></form>")),
+    "a move to a login's address with no form": sent("https://sso.valleypost.example/season",
+        themed("Symphony orchestra", f"<h1>This season</h1>{PROSE * 2}")),
     "a glossary's entry": own("/g/1182", themed("404 Not Found - Glossary",
         f"<h1>404 Not Found</h1>{PROSE * 3}")),
     "a question in a forum": own("/viewtopic.php?t=5", themed("Page not found after upgrade",

@@ -88,6 +88,8 @@ def test_the_search_for_a_refresh_ends_on_broken_markup(unit):
         ("/a", "/blog/login-tips", None),
         ("/a", "/services/maintenance", None),
         ("/a", "https://auth.example/b", None),
+        ("/a", "https://passport.example.gov/apply", None),
+        ("/a", "https://passport.mail.example/auth?retpath=%2Fa", "login wall"),
         ("/login", "/account/sign-in", None),
         ("/tokens", "/docs/login/tokens", None),
         ("/a", "not a URL", None),

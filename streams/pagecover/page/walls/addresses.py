@@ -33,7 +33,7 @@ _WALLS: dict[Kind, re.Pattern[str]] = {
         r"consent|gdpr",
     ),
     "login wall": _address(
-        r"log[io]n|signin|sso|idp|auth|accounts|passport|adfs",
+        r"log[io]n|signin|sso|idp|auth|adfs",
         r"(?:wp-|service|user|uas/|[\w%]{2,12}:user)?(?:log|sign)[-_]?[io]n|authwall|sessions?/new"
         r"|oauth2?(?:/v[\d.]+)?/authorize|openid-connect/auth|saml2?/(?:redirect|post|sso)|adfs/ls"
         r"|anmelden|connexion|se-connecter|iniciar-sesion|inloggen|logowanie|accedi|entrar|giris",

@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from pagecover import urls
 from pagecover.page import vocabulary as v
 from pagecover.page.jsonld import kind_of
-from pagecover.page.layout import Layout
+from pagecover.page.layout import SHORTEST_PROSE, Layout
 from pagecover.page.metadata import Metadata
 from pagecover.page.model import ReadOptions, TextFields
 from pagecover.page.text import clean, telling, words
@@ -106,6 +106,13 @@ class Signs:
                 if len(_letters(rest)) <= len(_letters(heading)) / 6:
                     return True
         return False
+
+    @cached_property
+    def own_prose(self) -> int:
+        """Its characters, without links and teasers. Forums put a post straight into a <div>."""
+        blocks = (self._main or self._tree).css("p, div, td")
+        lengths = ((node, len(_plain(node.text(deep=False)))) for node in blocks)
+        return sum(n for node, n in lengths if n >= SHORTEST_PROSE and self._is_own(node))
 
     def has_subject(self) -> bool:
         """Whether its title repeats its heading, as that of a page about something does."""
@@ -205,7 +212,10 @@ class Signs:
 
     def _own(self, selector: str) -> list[LexborNode]:
         nodes = (self._main or self._tree).css(selector)[:_MAX_NODES]
-        return [node for node in nodes if not self._roles(node) & _ASIDE]
+        return list(filter(self._is_own, nodes))
+
+    def _is_own(self, node: LexborNode) -> bool:
+        return not self._roles(node) & _ASIDE
 
     def _roles(self, node: LexborNode) -> int:
         """Classes around <main> describe the whole page, so they do not count."""

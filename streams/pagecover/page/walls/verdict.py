@@ -51,8 +51,10 @@ def judge(answer: Signs) -> NotContent | None:
 
 
 def _address_points(answer: Signs) -> int:
-    """For a redirect to where such a wall usually is."""
-    return 4 if answer.is_bare() and answer.has("form, button") and not answer.shows_photo else 2
+    """For a redirect to where such a wall usually is. With no form, it needs a second sign."""
+    if answer.is_bare() and answer.has("form, button") and not answer.shows_photo:
+        return 4
+    return 1 if answer.is_redirected else 2  # a redirect to another name gets a shared point too
 
 
 def _shared_points(answer: Signs, heading: str) -> int:
@@ -63,11 +65,16 @@ def _shared_points(answer: Signs, heading: str) -> int:
         answer.is_redirected,
         answer.shrank(1.5),
     )
+    has_prose = not answer.is_bare() and answer.own_prose > FEW_LINES  # a bare wall may be wordy
+    is_unrelated = answer.has_subject() and not answer.heading_mentions(heading)
     assurances = (
         answer.size > FEW_LINES,
         answer.size > LITTLE_TEXT,
         answer.is_laid_out_as_story(),
         answer.has_subject() and not answer.is_headed(heading),
+        2 * has_prose,
+        # Notices have drawings and cards too, but not beside a subject or prose of their own.
+        2 * ((is_unrelated or has_prose) and (answer.shows_photo or answer.has_card)),
         2 * answer.is_as_asked,
     )
     return min(2, sum(doubts)) - sum(assurances)
@@ -124,14 +131,15 @@ def _login_wall(answer: Signs) -> int:
 
 
 def _maintenance_notice(answer: Signs) -> int:
-    if answer.has_class(markers.MAINTENANCE_CLASSES) or answer.marked(markers.MAINTENANCE):
+    is_marked = answer.has_class(markers.MAINTENANCE_CLASSES) or answer.marked(markers.MAINTENANCE)
+    if is_marked and answer.is_bare():  # under the site's menus, it may be a service for sale
         return 3
     if answer.was_asked_for(phrases.MAINTENANCE):
         return 0
     if not answer.says(phrases.MAINTENANCE):
-        return answer.is_headed(phrases.COME_BACK)
+        return is_marked + answer.is_headed(phrases.COME_BACK)
     is_headed = answer.is_headed(_NOTICE) and not answer.heading_mentions(phrases.UPKEEP)
-    return 1 + is_headed + answer.says(phrases.COME_BACK)
+    return 1 + is_marked + is_headed + answer.says(phrases.COME_BACK)
 
 
 def _not_found(answer: Signs) -> int:
