@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import secrets
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 from typing import Self
 
@@ -11,14 +11,15 @@ import rocksdict
 
 from pagecover.errors import ConfigError, Unavailable
 from pagecover.record import Record, from_row, to_row
-from pagecover.table.store import Index, RowStore
+from pagecover.table.listing import LISTING
+from pagecover.table.store import RowStore
 
 _PREFIX_KEY = b"prefix"
 _ROWS_A_TURN = 100
 
 
 class Table:
-    def __init__(self, work_dir: Path, indexes: Sequence[Index] = ()) -> None:
+    def __init__(self, work_dir: Path) -> None:
         self._path = work_dir / "records"
         blocks = rocksdict.BlockBasedOptions()
         blocks.set_bloom_filter(10, False)
@@ -31,7 +32,7 @@ class Table:
         try:
             work_dir.mkdir(parents=True, exist_ok=True)
             self._db = rocksdict.Rdict(str(self._path), options)
-            self.rows = RowStore(self._db, indexes)
+            self.rows = RowStore(self._db, [LISTING])
         except Exception as error:  # rocksdict has no type of its own
             cause = "another run is using it" if "lock" in str(error).lower() else error
             raise ConfigError(f"--work-dir {work_dir}: {cause}") from None

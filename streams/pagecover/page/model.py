@@ -47,7 +47,7 @@ class ReadOptions:
     # Candidates under this score are left out, and at most `limit` are returned.
     min_score: float = 0.0
     limit: int = 200
-    explain: bool = False  # fill `Candidate.reasons` and `Reading.rejected`
+    explain: bool = False  # list all of `Reading.rejected`
     asked_url: str | None = None  # before redirects
     known: KnownPage | None = None
     agent: str = "pagecover"  # our name in robots directives
@@ -97,6 +97,7 @@ class Reading:
     # Best first under `best`; in document order under `first` and `largest`.
     candidates: list[Candidate] = field(default_factory=list)
     # The page's other pictures, best first. Asking for them never changes `candidates`.
+    # Without `explain` it has at most the best one, and only if there is no candidate.
     rejected: list[Candidate] = field(default_factory=list)
     not_content: NotContent | None = None
     text_size: int = 0  # characters of the page's own text, without spaces, menus or adverts

@@ -27,13 +27,13 @@ def read_page(body: bytes, content_type: str | None, url: str, options: ReadOpti
     url = urls.without_credentials(url)
     tree, overflow = parse(body, content_type, url)
     page, layout, fields = understand(tree, url)
-    rejected = []
+    rejected: list[Candidate] = []
     if options.strategy == "best":
-        candidates = rank(tree, page, layout, fields, options)
+        candidates, rejected = rank(tree, page, layout, fields, options)
         if options.explain:
             widest = replace(options, min_score=0, limit=max(options.limit, _MOST_EXPLAINED))
             if widest != options:
-                rejected = _others(rank(tree, page, layout, fields, widest), candidates)
+                rejected = _others(rank(tree, page, layout, fields, widest)[0], candidates)
     else:
         candidates = in_document_order(tree, page.base, options)
     texts = own_texts(tree, layout)  # it prunes the tree, so the pictures are found first

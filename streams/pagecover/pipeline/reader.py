@@ -20,6 +20,7 @@ from pagecover.page.model import Candidate, KnownPage, NotContent, Reading, Read
 from pagecover.page.walls.response import of_response
 from pagecover.pipeline.content import HTML_TYPES, Content
 from pagecover.record import NotSearched, Page, Record, Validators, digest
+from pagecover.record.considered import Considered
 from pagecover.sandbox.pool import CallFailed, Overrun, Sandbox
 
 log = logging.getLogger(__name__)
@@ -107,7 +108,8 @@ class PageReader:
         if self._settings.obey_robots and directives.forbids_image(page.robots):
             return ParsedPage(page, candidates=[], obstacle=_NO_IMAGE)
         parsed = self._sorted(page, reading, rules)
-        return await self._rescored(parsed, event.query, scoring) if scoring else parsed
+        parsed = await self._rescored(parsed, event.query, scoring) if scoring else parsed
+        return parsed if parsed.candidates else _with_best_rejected(parsed)
 
     def _options_for(
         self,
@@ -207,6 +209,16 @@ def _unparsed(content: Content, robots: tuple[str, ...]) -> Page:
     return Page(
         text_hash=digest(content.hash, version), robots=robots, reader_version=READER_VERSION
     )
+
+
+def _with_best_rejected(parsed: ParsedPage) -> ParsedPage:
+    if parsed.excluded:
+        best = Considered.of(parsed.excluded[0], "a site rule excludes it")
+    elif parsed.low:
+        best = Considered.of(parsed.low[0], "it is unlikely to be the page's own picture")
+    else:
+        return parsed
+    return parsed._replace(page=parsed.page.model_copy(update={"rejected": best}))
 
 
 def _was_html(last: Record) -> bool:

@@ -10,6 +10,7 @@ from pagecover.failure import Failure
 from pagecover.images.selector import Incumbent, Selection
 from pagecover.page.model import Candidate, Variant
 from pagecover.pipeline import backoff
+from pagecover.pipeline.considered import considered
 from pagecover.pipeline.reader import ParsedPage
 from pagecover.record import (
     Basis,
@@ -136,6 +137,7 @@ def next_image(
         ranking_key=plan.ranking_key,
         candidates_hash=_hash(plan.candidates, stored, context),
         checked_ms=context.visit_ms,
+        considered=considered(last, plan.candidates, selection),
     )
     if retry and cause:
         decided = not held_up

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from pagecover.events.outcomes import Image, ImageStatus, Model
 from pagecover.failure import Failure
+from pagecover.record.considered import Considered
 from pagecover.record.versions import Validators
 
 
@@ -35,6 +36,7 @@ class Basis(Model):
     candidates_hash: str
     # The `fetched_at` of the last visit that asked the picture's server.
     checked_ms: int
+    considered: tuple[Considered, ...] = ()
 
 
 class RetryCandidate(Model):

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from pagecover.events.outcomes import Change, Model
 from pagecover.events.page import Sitemap
+from pagecover.record.considered import Considered
 from pagecover.record.image_state import ImageState, Retry, RetryCandidate, Unsettled
 from pagecover.record.versions import Validators
 
@@ -41,6 +42,8 @@ class Page(Model):
     text_size: int | None = None
     fields: dict[str, str] = Field(default_factory=dict)
     robots: tuple[str, ...] = ()
+    # If none of its pictures was worth a download: the best of them.
+    rejected: Considered | None = None
     # Later versions read more, which must not make a page look changed.
     reader_version: int
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 
 from rocksdict import Rdict, WriteBatch
 
-from pagecover.record import FORMAT, Record, from_row, retry_in
+from pagecover.record import retry_in
 from pagecover.table.retry_index import PREFIX, RetryIndex
 
 _ROWS_A_TURN = 500  # of the event loop
@@ -21,8 +21,8 @@ class Index(NamedTuple):
     name: bytes
     # It is made again when this changes, so it must cover all that `entries` depends on.
     version: bytes
-    # For a row's key and record. No two rows may give the same entry.
-    entries: Callable[[bytes, Record], Iterable[bytes]]
+    # For a row's key and bytes. No two rows may give the same entry. Every write calls it.
+    entries: Callable[[bytes, bytes], Iterable[bytes]]
 
     @property
     def prefix(self) -> bytes:
@@ -37,6 +37,9 @@ class RowStore:
 
     def __init__(self, db: Rdict, indexes: Sequence[Index] = ()) -> None:
         self._db, self._indexes = db, indexes
+        if indexes and next(self.keys(b""), None) is None:  # a new table has nothing to mend
+            for index in indexes:
+                db.put(_VERSIONS + index.name, index.version)
         self.retries = RetryIndex(db)
         # Indexes that an earlier run kept and this one does not. The first write outdates them.
         self._unkept = set(self.keys(_VERSIONS)) - {_VERSIONS + each.name for each in indexes}
@@ -112,16 +115,15 @@ class RowStore:
         old: bytes | None,
         new: bytes | None,
     ) -> None:
-        if not indexes:
-            return
-        records = [from_row(row) if row and row[0] <= FORMAT else None for row in (old, new)]
         for index in indexes:
-            before, after = (set(index.entries(key, each) if each else ()) for each in records)
+            prefix = index.prefix
+            before = set(index.entries(key, old) if old else ())
+            after = set(index.entries(key, new) if new else ())
             for entry in before - after:
-                batch.delete(index.prefix + entry)
+                batch.delete(prefix + entry)
             for entry in after - before:
-                batch.put(index.prefix + entry, b"")
-                self._fronts[index.name] = min(self._fronts[index.name], index.prefix + entry)
+                batch.put(prefix + entry, b"")
+                self._fronts[index.name] = min(self._fronts[index.name], prefix + entry)
 
     def _clear(self, *prefixes: bytes) -> None:
         for prefix in prefixes:

@@ -21,6 +21,7 @@ from pagecover.pipeline import Pipeline
 from pagecover.pipeline.parking import park_slow_pages
 from pagecover.pipeline.retries import RetryRunner
 from pagecover.storage.s3 import S3Store
+from pagecover.table.listing import LISTING
 from pagecover.web.view import Subscriber
 from pagecover.worker.due import DueAnnouncer, due_index
 from pagecover.worker.faust.hooks import Consumer, Offsets
@@ -76,7 +77,7 @@ class Assignment:
             services.readers.changelog,
             self.producer,
             CheckpointStore(objects, config.kafka.app_id) if isinstance(objects, S3Store) else None,
-            [due_index(services.pipeline)] if config.kafka.topics.due else [],
+            [LISTING, due_index(services.pipeline)] if config.kafka.topics.due else [LISTING],
         )
         self.offsets = OffsetTracker({}, config.limits)
         self.committed: Offsets = {}

@@ -8,7 +8,7 @@ from pagecover import times, urls
 from pagecover.events.due import Due
 from pagecover.pipeline import Pipeline
 from pagecover.pipeline.turns import Turns
-from pagecover.record import Announcement, Record, digest, to_row
+from pagecover.record import FORMAT, Announcement, Record, digest, from_row, to_row
 from pagecover.recrawl.revisit import revisit
 from pagecover.table.store import Index
 from pagecover.worker import metrics
@@ -22,8 +22,8 @@ _AT_ONCE = 200  # for each partition
 def due_index(pipeline: Pipeline) -> Index:
     """Each entry is a time, then a row's key."""
 
-    def entries(key: bytes, record: Record) -> list[bytes]:
-        at_ms = _send_ms(pipeline, record)
+    def entries(key: bytes, row: bytes) -> list[bytes]:
+        at_ms = _send_ms(pipeline, from_row(row)) if row[0] <= FORMAT else None
         return [] if at_ms is None else [at_ms.to_bytes(_TIME_BYTES) + key]
 
     return Index(b"due", digest(pipeline.config.recrawl.model_dump_json()).encode(), entries)

@@ -50,7 +50,8 @@ class Survey(NamedTuple):
 
 def rank(
     tree: LexborHTMLParser, page: Metadata, layout: Layout, fields: TextFields, options: ReadOptions
-) -> list[Candidate]:
+) -> tuple[list[Candidate], list[Candidate]]:
+    """The candidates and, if there are none, the best picture that scored too little."""
     selected = matching(tree, options.selector) if options.selector else []
     preferred = matching_or_inside(tree, options.prefer)
     asks_more = options.query or options.exclude or options.min_score < DEFAULT_MIN_SCORE
@@ -80,23 +81,23 @@ def rank(
             reasons["selected"] = SELECTED
         if query and (match := _match(query, picture)) >= LEAST_MATCH:
             reasons["matches the query"] = QUERY * (1 + match)
-        total = sum(reasons.values())
-        if chance(total) >= options.min_score:
-            ranked.append((total, picture, reasons))
+        ranked.append((sum(reasons.values()), picture, reasons))
     ranked.sort(key=lambda entry: -entry[0])
 
     candidates: list[Candidate] = []
     for total, picture, reasons in ranked:
-        if len(candidates) >= options.limit:
+        worthy = chance(total) >= options.min_score
+        if len(candidates) >= options.limit or (candidates and not worthy):
             break
         # Behind a sure favourite a picture is seldom fetched, so its best size matters little.
-        brief = bool(candidates) and candidates[0].score > _SURE
+        brief = candidates[0].score > _SURE if candidates else not worthy
         if variants := picture.addresses(page.base, options, brief):
             candidate = picture.candidate(variants, chance(total))
-            if options.explain:
-                candidate.reasons = {name: round(x, 3) for name, x in reasons.items() if x}
+            candidate.reasons = {name: round(x, 3) for name, x in reasons.items() if x}
+            if not worthy:
+                return [], [candidate]
             candidates.append(candidate)
-    return candidates
+    return candidates, []
 
 
 def survey(
