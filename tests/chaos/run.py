@@ -59,8 +59,7 @@ async def run(directory, plan, events, rate, seed):
 
         await compact(topics, crawl)
         for worker in workers[:2]:
-            worker.command = upgrade.released_command(directory) if plan.upgrades else command
-            worker.start()
+            upgrade.start_release(worker, directory) if plan.upgrades else worker.start()
         crawling = asyncio.create_task(crawl.run(rate))
         opened.callback(crawling.cancel)
         if plan.upgrades:

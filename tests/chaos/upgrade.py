@@ -10,7 +10,15 @@ from tests.support.workers import ROOT, until
 RELEASE = "501e97c"
 
 
-def released_command(directory):
+def start_release(worker, directory):
+    worker.command = _released_command(directory)
+    worker.config["objectStore"] = {
+        key: value for key, value in worker.config["objectStore"].items() if key != "publicRead"
+    }
+    worker.start()
+
+
+def _released_command(directory):
     archive = subprocess.check_output(["git", "archive", RELEASE, "streams"], cwd=ROOT)
     with tarfile.open(fileobj=io.BytesIO(archive)) as files:
         files.extractall(directory / "release", filter="data")

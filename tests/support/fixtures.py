@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import time
 
 import pytest
 
@@ -39,11 +40,14 @@ class Caller:
     async def result(self, repeat=False, **event):
         page = decode(json.dumps({"content_type": "text/html"} | event).encode(), times.now_ms())
         step = await self.pipeline.read(page, self.record(page.url), repeat=repeat)
-        return self._kept(await self.pipeline.finish(step) if isinstance(step, Job) else step)
+        if isinstance(step, Job):
+            step = await self.pipeline.finish(step, time.monotonic())
+        return self._kept(step)
 
     async def refresh(self, url):
         """The document, if there is one."""
-        return self._kept(await self.pipeline.refresh(self.record(url))).outcome
+        job = await self.pipeline.retry(self.record(url))
+        return self._kept(await self.pipeline.finish(job)).outcome
 
     def _kept(self, result):
         if result.record:

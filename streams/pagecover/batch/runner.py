@@ -13,6 +13,7 @@ from pagecover.errors import BadEvent, first_failure
 from pagecover.events.page import PageEvent
 from pagecover.inputs.item import Item
 from pagecover.pipeline import Job, Pipeline, Result
+from pagecover.pipeline.changes import rebased
 from pagecover.pipeline.parking import park_slow_pages
 from pagecover.pipeline.retries import RetryRunner
 from pagecover.pipeline.turns import Turns
@@ -80,7 +81,7 @@ class Runner:
 
     async def _handle(self, item: Item, event: PageEvent) -> None:
         page_id = event.id
-        async with self.turns.of(page_id):
+        async with (turn := self.turns.of(page_id)):
             try:
                 step = await self.pipeline.read(event, self.table.get(page_id), repeat=True)
             except BadEvent as error:
@@ -88,19 +89,20 @@ class Runner:
                 await self.receiver.dead_letter(item, str(error))
             self._bytes.give(item.size)
             del item, event  # so that a slow origin holds no page in memory
+            if isinstance(step, Job):
+                step = await self.pipeline.finish(step, turn.since)
             if step:
-                done = await self.pipeline.finish(step) if isinstance(step, Job) else step
-                await self._save(page_id, done)
+                await self._save(page_id, step)
         self._pages.give(1)
 
     async def _resume(self, _: int, key: bytes) -> None:
-        """New events of the URL go on meanwhile. If one changes its record, this comes again."""
+        """New events of the URL go on meanwhile."""
         last = self.table.get(page_id := key.hex())
         assert last
-        done = await self.pipeline.refresh(last)
+        tried = await self.pipeline.retry(last)
         async with self.turns.of(page_id):
-            if self.table.get(page_id) == last:
-                await self._save(page_id, done, resumed=True)
+            if job := rebased(tried, last, self.table.get(page_id)):
+                await self._save(page_id, await self.pipeline.finish(job), resumed=True)
 
     async def _save(self, page_id: str, done: Result, resumed: bool = False) -> None:
         await self.receiver.result(done, resumed)

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable, Iterator
+from weakref import WeakValueDictionary
 
 import aiohttp
 
@@ -17,17 +18,25 @@ _LONG_BYTES = 2**20
 _SCREEN_AFTER_BYTES = 64 * 2**10
 
 
-class BodyMemory:
+class _Allowance(Budget):
     """When it is full, one download alone goes on, so that half-read bodies cannot deadlock."""
 
+    overdrawn_by: "Body | None" = None
+
+
+class BodyMemory:
     def __init__(self) -> None:
-        self.budget = Budget(_BUDGET_BYTES)
-        # Long bodies may fill only half, or one slow host of them would hold up all others.
-        self.long = Budget(_BUDGET_BYTES // 2)
-        self.overdrawn_by: Body | None = None
+        self.budget = _Allowance(_BUDGET_BYTES)
+        # Long bodies may fill only a part, and one host's a part of that, so that a host which
+        # stalls them holds up no other.
+        self.long = Budget(_BUDGET_BYTES * 2 // 3)
+        self._hosts = WeakValueDictionary[str, _Allowance]()
 
     def is_full(self, long: bool = True) -> bool:
         return self.budget.full or (long and self.long.full)
+
+    def long_of(self, host: str) -> _Allowance:
+        return self._hosts.setdefault(host, _Allowance(_BUDGET_BYTES // 4))
 
 
 class Body:
@@ -36,44 +45,56 @@ class Body:
     def __init__(self, memory: BodyMemory, max_bytes: int, screen: Screen | None) -> None:
         self._memory, self._max_bytes, self._screen = memory, max_bytes, screen
         self._size = self._long_size = 0
+        self._of_host: _Allowance | None = None  # once it has proved long
 
     def close(self) -> None:
-        if self._memory.overdrawn_by is self:
-            self._memory.overdrawn_by = None
+        for allowance in (self._memory.budget, self._of_host):
+            if allowance and allowance.overdrawn_by is self:
+                allowance.overdrawn_by = None
+        if self._of_host:
+            self._of_host.give(self._long_size)
         self._memory.long.give(self._long_size)
         self._memory.budget.give(self._size)
 
     async def read(self, response: aiohttp.ClientResponse, clock: asyncio.Timeout) -> bytes:
-        announced = response.content_length or 0
+        announced, chunks = response.content_length or 0, []
         self._check(announced)
-        chunks, long = [], announced > _LONG_BYTES
         while not response.content.at_eof():
-            if self._memory.is_full(long):
+            if not self._of_host and max(announced, self._size) > _LONG_BYTES:
+                self._of_host = self._memory.long_of(response.url.host or "")
+            if not self._may_go_on():
                 with _stopped(clock):
-                    await self._room(long)
+                    while not self._may_go_on():
+                        await self._memory.budget.freed()
             chunks.append(chunk := await response.content.readany())
             self._size += len(chunk)
             self._memory.budget.take(len(chunk))
-            if long := long or self._size > _LONG_BYTES:
-                self._memory.long.take(self._size - self._long_size)
-                self._long_size = self._size
             self._check(self._size)
-            if self._screen and long and self._size >= _SCREEN_AFTER_BYTES:
-                screen, self._screen = self._screen, None
-                with _stopped(clock):
-                    await screen(b"".join(chunks))
+            if self._of_host:
+                self._memory.long.take(self._size - self._long_size)
+                self._of_host.take(self._size - self._long_size)
+                self._long_size = self._size
+                if self._screen and self._size >= _SCREEN_AFTER_BYTES:
+                    screen, self._screen = self._screen, None
+                    with _stopped(clock):
+                        await screen(b"".join(chunks))
         return b"".join(chunks)
 
     def _check(self, size: int) -> None:
         if size > self._max_bytes:
             raise FetchError("too-large", f"over {self._max_bytes} bytes")
 
-    async def _room(self, long: bool) -> None:
-        memory = self._memory
-        while memory.is_full(long) and memory.overdrawn_by not in (None, self):
-            await memory.budget.freed()
-        if memory.is_full(long):
-            memory.overdrawn_by = self
+    def _may_go_on(self) -> bool:
+        everyone, host = self._memory.budget, self._of_host
+        if everyone.overdrawn_by is self:
+            return True
+        if host and host.full and not self._overdraws(host):
+            return False
+        return not self._memory.is_full(long=bool(host)) or self._overdraws(everyone)
+
+    def _overdraws(self, allowance: _Allowance) -> bool:
+        allowance.overdrawn_by = allowance.overdrawn_by or self
+        return allowance.overdrawn_by is self
 
 
 @contextlib.contextmanager

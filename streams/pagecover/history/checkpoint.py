@@ -5,7 +5,7 @@ import secrets
 from aiokafka import AIOKafkaConsumer, TopicPartition
 from pydantic import BaseModel
 
-from pagecover.worker.reader import record_at
+from pagecover.kafka.reading import record_at
 
 # A marker's value is empty. Earlier releases take that for a deleted row, and compaction keeps it.
 MARKER_PREFIX = b"marker/"

@@ -47,7 +47,8 @@ class ImageRequest(NamedTuple):
     retry: bool = False
     force: bool = False  # take nothing from any cache
     objects_lost: bool = False  # so a cached picture's may be gone too
-    parkable: bool = False  # it holds a place in the input, which it may be asked to give up
+    # Since when its URL has held a place in the input, which it may be asked to give up.
+    waiting_since: float | None = None
 
 
 class ImageLoader:
@@ -224,7 +225,7 @@ def _usable(cached: T | None, request: ImageRequest) -> T | None:
         return None
     if request.retry and isinstance(cached, Failure):
         # Otherwise each of a URL's queued events would spend a timeout of its own.
-        return cached if request.parkable and cached.reason == "timeout" else None
+        return cached if request.waiting_since and cached.reason == "timeout" else None
     return cached
 
 
@@ -235,11 +236,13 @@ def _is_another_sites(result: object, request: ImageRequest) -> bool:
 
 def _failure(error: FetchError, url: str, request: ImageRequest) -> Failure:
     metrics.FETCHES.labels(error.reason).inc()
+    if url.startswith("data:"):  # the same bytes would fail again
+        return Failure(error.reason, str(error), url=url[:_DATA_URI_CHARS])
     return Failure(
         error.reason,
         str(error),
         error.kind,
-        url=url[:_DATA_URI_CHARS] if url.startswith("data:") else url,
+        url=url,
         host=error.host or urls.host(url),
         site="" if error.temporary else urls.host(request.page_url),
         at_ms=times.now_ms(),

@@ -44,7 +44,7 @@ class Selection(NamedTuple):
 
 
 class Wait(NamedTuple):
-    seconds: float  # since the page's search began
+    seconds: float  # for which the page, with earlier events of its URL, has held the input
     host: str
     queued: bool  # for its turn there, rather than for an answer
     park: Callable[[], None]  # ends the search, with a `Selection.wait`
@@ -55,7 +55,7 @@ class _Search:
 
     def __init__(self, fetcher: Fetcher, seconds: float, failed: Iterable[Failure]) -> None:
         self._fetcher, self._seconds = fetcher, seconds
-        self.started = time.monotonic()
+        self._started = time.monotonic()
         self._failed = {failure.url: failure for failure in failed}
         self.failures: dict[str, Failure] = {}
         self.wait: Failure | None = None
@@ -110,7 +110,7 @@ class _Search:
             self.asking.remove(url)
         if queued := self._fetcher.queued_seconds(url):  # no fault of the page's
             deadline += min(queued, time.monotonic() - started)
-            latest = self.started + _PATIENCE * self._seconds
+            latest = self._started + _PATIENCE * self._seconds
             self._deadline = max(self._deadline, min(deadline, latest))
         return result
 
@@ -123,7 +123,7 @@ class ImageSelector:
     def __init__(self, config: Config, loader: ImageLoader, fetcher: Fetcher) -> None:
         self._settings, self._limits = config.featured_image, config.limits
         self._loader, self._fetcher = loader, fetcher
-        self._parkable: dict[_Search, asyncio.Timeout] = {}
+        self._parkable: dict[_Search, tuple[asyncio.Timeout, float]] = {}
 
     async def select(
         self,
@@ -136,8 +136,8 @@ class ImageSelector:
         search = _Search(self._fetcher, self._limits.page_seconds, failed)
         try:
             async with asyncio.timeout(None) as interrupter:
-                if request.parkable:
-                    self._parkable[search] = interrupter
+                if request.waiting_since:
+                    self._parkable[search] = interrupter, request.waiting_since
                 return await self._select(candidates, request, incumbent, search)
         except TimeoutError:
             if not interrupter.expired():
@@ -149,11 +149,11 @@ class ImageSelector:
     def waits(self) -> Iterator[Wait]:
         """The pages that could be parked, since a host is holding them up just now."""
         now = time.monotonic()
-        for search in list(self._parkable):
+        for search, (_, since) in list(self._parkable.items()):
             for url in search.asking:
                 if transfer := self._fetcher.transfer(url):
                     park = partial(self._park, search, url, transfer)
-                    yield Wait(now - search.started, transfer.host, transfer.queued, park)
+                    yield Wait(now - since, transfer.host, transfer.queued, park)
                     break
 
     def _park(self, search: _Search, url: str, transfer: Transfer) -> None:
@@ -161,7 +161,8 @@ class ImageSelector:
         search.wait = Failure(
             "host-busy", detail, "waiting", url, transfer.host, at_ms=times.now_ms()
         )
-        self._parkable.pop(search).reschedule(0)
+        interrupter, _ = self._parkable.pop(search)
+        interrupter.reschedule(0)
 
     async def _select(
         self,

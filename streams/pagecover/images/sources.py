@@ -72,9 +72,7 @@ class DataUriSource(NamedTuple):
         if len(url) * 3 // 4 > self.max_bytes:
             raise FetchError("too-large", f"over {self.max_bytes} bytes")
         try:
-            data = parse_data_uri(
-                url + "==" * (";base64," in url[:200])
-            ).data  # padding is optional
+            data = parse_data_uri(url).data
         except ValueError:
             raise FetchError("bad-url", "not a valid data URI") from None
         yield Download(data)

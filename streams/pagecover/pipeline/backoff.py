@@ -67,7 +67,7 @@ def next_retry(
     kept = bounded(candidates)
     return retry.model_copy(
         update={
-            "at_ms": at_ms,
+            "at_ms": at_ms if kept else None,
             "host": host,
             "waiting": bool(wait),
             "candidates": kept,
@@ -100,6 +100,11 @@ def _counted(retry: Retry, failures: tuple[Failure, ...]) -> Retry | None:
         temporary_failures=count + 1 if temporary else retry.temporary_failures,
         refusals=retry.refusals if temporary else count + 1,
     )
+
+
+def all_or_none(candidates: Sequence[Candidate]) -> tuple[RetryCandidate, ...]:
+    kept = bounded(candidates)
+    return kept if len(kept) == len(candidates) else ()
 
 
 def bounded(candidates: Sequence[Candidate]) -> tuple[RetryCandidate, ...]:

@@ -42,6 +42,15 @@ class Job(NamedTuple):
     action: PageEvent | None = None
 
 
+def rebased(retry: Job, began_with: Record, latest: Record | None) -> Job | None:
+    """A retry's job, after the events that came while it ran. None: they have outdated it."""
+    if latest == began_with:
+        return retry
+    if not (latest and latest.is_live and latest.image == began_with.image):
+        return None
+    return retry._replace(visit=latest.visit, page=latest.page, last=latest, pin=latest.pin)
+
+
 def next_revision(last: Record | None, now_ms: int) -> int:
     """By the clock, so that it still rises after a crash or a lost row."""
     return max(last.revision + 1 if last else 0, now_ms)
@@ -148,8 +157,10 @@ def _changed_by_itself(last: Record, job: Job, image: ImageState) -> bool:
 
 def _says_the_same(record: Record, last: Record, job: Job) -> bool:
     """For a job with no new fetch. A retry that only fails again is not worth a document."""
-    if (record.image.status, _waits(record)) != (last.image.status, _waits(last)):
-        return record.image.status == last.image.status and _waits(record)
+    if record.image.status != last.image.status or (_waits(last) and not _waits(record)):
+        return False
+    if last.image_retry_ms and not record.image_retry_ms:  # the tries have ended
+        return False
     if job.trigger != "duplicate":
         return True
     same = (record.visit, record.next_due_ms, record.url) == (

@@ -1,5 +1,6 @@
 """What a page event holds: its type and its bytes."""
 
+import re
 from typing import NamedTuple, Self
 
 from pagecover.errors import BadEvent
@@ -9,6 +10,7 @@ from pagecover.record import digest
 from pagecover.storage.objects import ObjectStore
 
 HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
+_TITLE = re.compile(rb"<title[^<]{0,1000}", re.IGNORECASE)
 
 
 class Content(NamedTuple):
@@ -51,3 +53,9 @@ class Content(NamedTuple):
         event = self.event
         parts = [self.hash, self.media_type, self.charset_hint, self.base_url, event.query]
         return digest(*parts, *filter(None, [event.headers.get("x-robots-tag")]))
+
+
+def title_hash(body: bytes) -> str:
+    """Far quicker than reading the page."""
+    found = _TITLE.search(body)
+    return digest(found[0] if found else b"")[:8]

@@ -15,15 +15,15 @@ from pagecover.fetch.errors import shown
 from pagecover.images.loader import ImageRequest
 from pagecover.images.renditions import Destination
 from pagecover.pipeline import actions, admission, clock, counters, result, transitions
-from pagecover.pipeline.admission import Carry, Hold, Read
+from pagecover.pipeline.admission import Carry, Hold, Read, admit_not_content
 from pagecover.pipeline.changes import Job, Trigger, next_record, next_visit
-from pagecover.pipeline.content import Content
+from pagecover.pipeline.content import Content, title_hash
 from pagecover.pipeline.keys import Keys
-from pagecover.pipeline.reader import ParsedPage, ScoringFailed
+from pagecover.pipeline.reader import READER_VERSION, ParsedPage, ScoringFailed
 from pagecover.pipeline.resources import Resources
 from pagecover.pipeline.result import Result
-from pagecover.pipeline.transitions import Context, Keep, Select
-from pagecover.record import ImageState, NotSearched, Record, Unsettled
+from pagecover.pipeline.transitions import Context, Keep
+from pagecover.record import ImageState, NotSearched, Record
 from pagecover.recrawl.advice import Advice, advise
 from pagecover.recrawl.gate import Gate
 from pagecover.storage.objects import FolderStore, ObjectStore
@@ -81,9 +81,12 @@ class Pipeline:
         async with self._referenced if event.body_ref else contextlib.nullcontext():
             return await self._read(event, last, repeat)
 
-    async def finish(self, job: Job) -> Result:
-        """All that needs the network. Any binaries are stored when this returns."""
-        state = job.plan.state if isinstance(job.plan, Keep) else await self._select(job, job.plan)
+    async def finish(self, job: Job, waiting_since: float | None = None) -> Result:
+        """All that needs the network. Any binaries are stored when this returns.
+
+        The page can be parked if it holds a place in the input, as its URL has `waiting_since`.
+        """
+        state = await self._carry_out(job, waiting_since)
         if job.action and job.action.action == "pin" and state.cause:
             rule = f"the picture does not load: {state.cause.detail}"
             return self._skip(job.action, job.last, Hold("fetch-failed", rule))
@@ -96,11 +99,11 @@ class Pipeline:
         silent = unchanged and job.trigger == "retry"
         return self._counted(Result(None if silent else result.document(record), record), job)
 
-    async def refresh(self, record: Record) -> Result:
-        """Do what is owed with no new event, such as a retry whose time has come."""
+    async def retry(self, record: Record) -> Job:
+        """Do what is owed with no new event. `finish` then needs no network for the job."""
         assert record.url
-        last = self._keys.upgraded(record, record.url)
-        return await self.finish(await self._job_without_fetch(record.url, last))
+        job = await self._job_without_fetch(record.url, self._keys.upgraded(record, record.url))
+        return job._replace(plan=Keep(await self._carry_out(job)))
 
     def advise(self, url: str, sitemap: Sitemap | None, last: Record | None, now_ms: int) -> Advice:
         """What the gate would say to a fetch, and whether a 304 would do."""
@@ -108,8 +111,8 @@ class Pipeline:
         if last:
             state = self._keys.upgraded(last, url).image
             searched = self.resources.reader.searches(last.visit.content_type or "")
-            stands = transitions.ranking_stands(state, self._keys.ranking(url), searched)
-            needs_page = isinstance(state, Unsettled) or not stands
+            needs_page = transitions.needs_body(state, self._context(url, now_ms), searched)
+            needs_page |= searched and last.page.reader_version < READER_VERSION
         return advise(self.gate, url, sitemap, last, now_ms, needs_page)
 
     async def _act(self, event: PageEvent, last: Record | None) -> Result | Job:
@@ -140,6 +143,8 @@ class Pipeline:
         content = await self._load(event) if clock.is_same_instant(event, last) else None
         duplicate = bool(last and content and content.hash == last.visit.event_hash)
         verdict = admission.admit(event, last, self.gate, settings, now_ms, duplicate, repeat)
+        if isinstance(verdict, Hold) and verdict.reason == "not-due":
+            verdict = await self._soft_404(event, last) or verdict
         if isinstance(verdict, Hold):
             return self._skip(event, last, verdict)
         time = clock.visit_time(event, last, now_ms)
@@ -156,7 +161,7 @@ class Pipeline:
         if isinstance(verdict, Read):
             parsed = await self._parse(content, last, context)
         if parsed and parsed.not_content:
-            verdict, parsed = admission.admit_not_content(parsed.not_content, last), None
+            verdict, parsed = admit_not_content(parsed.not_content, last), None
             if isinstance(verdict, Hold):
                 return self._skip(event, last, verdict)
 
@@ -172,6 +177,18 @@ class Pipeline:
         visit = next_visit(content, last, verdict, time)
         trigger: Trigger = "duplicate" if duplicate else "visit"
         return Job(event.url, trigger, visit, page, gone, plan, context, last, pin)
+
+    async def _soft_404(self, event: PageEvent, last: Record | None) -> Carry | None:
+        """It passes the gate as a real 404 does. Only a page with a new title is read."""
+        body = event.body or event.body_base64
+        if not (body and event.status < 300 and last and last.is_live and last.page.title_hash):
+            return None
+        if title_hash(body) == last.page.title_hash:
+            return None
+        context = self._context(event.url, event.fetched_ms)
+        parsed = await self._parse(await self._load(event), last, context)
+        verdict = parsed and parsed.not_content and admit_not_content(parsed.not_content, last)
+        return verdict if isinstance(verdict, Carry) else None
 
     async def _load(self, event: PageEvent) -> Content:
         return await Content.load(event, self.objects, self.config.limits.page_bytes)
@@ -214,21 +231,23 @@ class Pipeline:
             if stands and transitions.is_current(last.image, context):
                 return None
         # `force` is how a user says that a page really has shrunk to next to nothing.
-        good = last if last and last.change != "gone" and not context.force else None
+        good = None if context.force else last
         try:
             return await reader.read(content, good)
         except ScoringFailed as failure:  # the page must still get its document
             log.error("%s: %s", shown(content.event.url), failure, exc_info=failure.__cause__)
             return ParsedPage(failure.page, candidates=[], obstacle=_SCORING_FAILED)
 
-    async def _select(self, job: Job, plan: Select) -> ImageState:
+    async def _carry_out(self, job: Job, waiting_since: float | None = None) -> ImageState:
+        if isinstance(plan := job.plan, Keep):
+            return plan.state
         request = ImageRequest(
             job.visit.final_url or job.url,
             plan.reusable,
             retry=plan.retry,
             force=job.context.force,
             objects_lost=job.context.objects_lost,
-            parkable=job.trigger != "retry",
+            waiting_since=waiting_since,
         )
         selector = self.resources.selector
         selection = await selector.select(plan.candidates, request, plan.incumbent, plan.failed)

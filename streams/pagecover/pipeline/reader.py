@@ -18,7 +18,7 @@ from pagecover.images.scoring import Scoring
 from pagecover.page import directives
 from pagecover.page.model import Candidate, KnownPage, NotContent, Reading, ReadOptions, TextFields
 from pagecover.page.walls.response import of_response
-from pagecover.pipeline.content import HTML_TYPES, Content
+from pagecover.pipeline.content import HTML_TYPES, Content, title_hash
 from pagecover.record import NotSearched, Page, Record, Validators, digest
 from pagecover.record.considered import Considered
 from pagecover.sandbox.pool import CallFailed, Overrun, Sandbox
@@ -161,6 +161,7 @@ class PageReader:
             source_hash=content.source_hash,
             text_hash=reading.fingerprint,
             text_size=reading.text_size,
+            title_hash=title_hash(content.body),
             fields={name: text for name, text in fields._asdict().items() if text},
             robots=robots,
             reader_version=READER_VERSION,

@@ -6,6 +6,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pagecover.events.outcomes import Image, RunnerUp
 from pagecover.failure import Failure
 from pagecover.images.selector import Incumbent, Selection
 from pagecover.page.model import Candidate, Variant
@@ -63,7 +64,15 @@ def is_current(state: ImageState, context: Context) -> bool:
         return False
     if isinstance(state, Unsettled):
         return not backoff.is_due(state, context.visit_ms, context.now_ms, context.eager)
-    return context.visit_ms - state.basis.checked_ms <= context.max_age_ms
+    aged = context.visit_ms - state.basis.checked_ms > context.max_age_ms
+    return not (aged or (context.eager and state.candidates))
+
+
+def needs_body(state: ImageState, context: Context, searched: bool) -> bool:
+    """A visit would choose again, which a 304 does not allow."""
+    if isinstance(state, Unsettled) or not ranking_stands(state, context.ranking_key, searched):
+        return True
+    return bool(state.cause) and not is_current(state, context)
 
 
 def ranking_stands(state: ImageState, ranking_key: str, searched: bool = True) -> bool:
@@ -89,7 +98,7 @@ def plan_image(last: Record | None, parsed: ParsedPage, context: Context) -> Kee
         # An edited page may have a new file at the old address. A retry will see to that.
         and (isinstance(state, Unsettled) or not parsed.page.differs_from(last.page))
     ):
-        return Keep(state)
+        return Keep(_with_candidates(state, parsed.candidates))
     return _select(state, parsed.candidates, context.ranking_key, True, context)
 
 
@@ -111,12 +120,19 @@ def plan_without_page(
 
 def stored_candidates(state: ImageState) -> tuple[list[Candidate], bool]:
     """Those kept for a retry, or else the picture itself; and whether the page has no others."""
-    if isinstance(state, Unsettled) and state.retry.candidates:
-        return backoff.as_candidates(state.retry.candidates), state.retry.complete
-    if not state.stored:
-        return [], False
-    image = state.stored.image
-    return [Candidate([Variant(image.url)], image.source, image.score, alt=image.alt)], False
+    if isinstance(state, Settled) and state.candidates:
+        return backoff.as_candidates(state.candidates), True
+    image = state.stored.image if state.stored else None
+    named: list[Image | RunnerUp] = [image, *image.runners_up] if image else []
+    shown = [
+        Candidate([Variant(each.url)], each.source, each.score, alt=each.alt) for each in named
+    ]
+    if not (isinstance(state, Unsettled) and state.retry.candidates):
+        return shown, False
+    kept = backoff.as_candidates(state.retry.candidates)
+    if state.decided and shown and not _names(kept, shown[0].url):  # too long to be kept twice
+        kept.insert(sum(each.score >= shown[0].score for each in kept), shown[0])
+    return kept, state.retry.complete
 
 
 def next_image(
@@ -150,9 +166,12 @@ def next_image(
         )
     itself = last and last.stored and stored and last.stored.image.url == stored.image.url
     if itself and not plan.complete and selection.stored and isinstance(last, Settled):
-        # Only the picture itself was asked for, so all else that was known stands.
+        # Only the picture itself was asked for. A better one that failed waits for the page.
         checked = last.basis.model_copy(update={"checked_ms": context.visit_ms})
-        return last.model_copy(update={"stored": stored, "basis": checked})
+        needs_page = last.needs_page or bool(last.cause)
+        return last.model_copy(
+            update={"stored": stored, "basis": checked, "needs_page": needs_page}
+        )
     guarded = any(failure.reason == "forbidden" for failure in failures)  # it may be allowed later
     return Settled(
         state="settled",
@@ -160,6 +179,7 @@ def next_image(
         basis=basis,
         cause=cause,
         given_up=tuple(failure.url for failure in owed),
+        candidates=backoff.all_or_none(plan.candidates) if owed and plan.complete else (),
         needs_page=guarded or not plan.complete,
     )
 
@@ -182,14 +202,28 @@ def _select(
     if isinstance(last, Settled | Unsettled) and last.stored and not context.objects_lost:
         url = last.stored.image.url
         # New rules may be there to get rid of it.
-        named = any(variant.url == url for each in candidates for variant in each.variants)
-        if named or last.basis.ranking_key == ranking_key:
+        if _names(candidates, url) or last.basis.ranking_key == ranking_key:
             fallback = last.stored
             incumbent = Incumbent(url, not backoff.is_last_refusal(last, url, due))
     fits = fallback and fallback.rendition_key == context.rendition_key and not context.force
     retry = bool(last and last.cause and last.cause.kind in ("refusal", "temporary"))
     reusable = fallback if fits else None
     return Select(candidates, ranking_key, complete, fallback, reusable, incumbent, retry, failed)
+
+
+def _with_candidates(state: Settled | Unsettled, candidates: Sequence[Candidate]) -> ImageState:
+    """Those below the picture may have changed, and a retry must not try the old ones."""
+    if isinstance(state, Unsettled):
+        kept = backoff.bounded(candidates)
+        update = {"candidates": kept, "complete": len(kept) == len(candidates)}
+        return state.model_copy(update={"retry": state.retry.model_copy(update=update)})
+    if state.candidates:
+        return state.model_copy(update={"candidates": backoff.all_or_none(candidates)})
+    return state
+
+
+def _names(candidates: Sequence[Candidate], url: str) -> bool:
+    return any(variant.url == url for each in candidates for variant in each.variants)
 
 
 def _obstructed(last: ImageState | None, obstacle: Failure, context: Context) -> ImageState:

@@ -85,6 +85,8 @@ class Settled(Model):
     cause: Failure | None = None
     # The addresses whose retries have run out.
     given_up: tuple[str, ...] = ()
+    # With `given_up`, all of the page's, so that even a 304 can ask again after `maxAge`.
+    candidates: tuple[RetryCandidate, ...] = ()
     # Some candidates could not be tried, so the next visit with a body chooses again.
     needs_page: bool = False
 

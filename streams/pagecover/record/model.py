@@ -40,6 +40,8 @@ class Page(Model):
     text_hash: str
     # How much text it had, to tell a shell or an error in its place. None: not known.
     text_size: int | None = None
+    # Of its raw title, to tell an error page without reading it.
+    title_hash: str | None = None
     fields: dict[str, str] = Field(default_factory=dict)
     robots: tuple[str, ...] = ()
     # If none of its pictures was worth a download: the best of them.

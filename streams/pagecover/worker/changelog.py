@@ -19,8 +19,8 @@ from aiokafka import AIOKafkaConsumer, TopicPartition
 from pagecover.errors import ConfigError, Unavailable
 from pagecover.history.checkpoint import Checkpoint, Marker, new_id, new_marker_key, offsets_of
 from pagecover.history.store import CheckpointStore
+from pagecover.kafka.reading import record_at
 from pagecover.worker.producer import AckedProducer, retry_forever
-from pagecover.worker.reader import record_at
 from pagecover.worker.replica import Replica
 
 _SENT_AT_ONCE = 500

@@ -23,6 +23,7 @@ from pagecover.errors import BadEvent, PagecoverError, Unavailable
 from pagecover.events.outcomes import DeadLetter, Document, Skip
 from pagecover.events.page import ACTION_HEADER, PageEvent, decode, encode
 from pagecover.pipeline import Job, Pipeline, Result
+from pagecover.pipeline.changes import rebased
 from pagecover.pipeline.turns import Turns
 from pagecover.record import Record, to_row
 from pagecover.web.view import Subscriber
@@ -63,15 +64,16 @@ class RecordHandler:
             structlog.contextvars.bind_contextvars(url=event.url, id=event.id)
             page_id, partitions = event.id, self.config.kafka.state_partitions
             partition = kafka.state_partition(event.identity, partitions)
-            async with self.turns.of(page_id):
+            async with (turn := self.turns.of(page_id)):
                 if partition not in self.table:
                     return await self._forward(record, event, partition)
                 began, last = time.monotonic(), self.table.get(partition, page_id)
                 step = await self.pipeline.read(event, last)
                 del event  # downloads can take long, and must not hold the page in memory
                 self.release(record)
-                done = await self.pipeline.finish(step) if isinstance(step, Job) else step
-                return await self._settle(done, partition, page_id, last, began)
+                if isinstance(step, Job):
+                    step = await self.pipeline.finish(step, turn.since)
+                return await self._settle(step, partition, page_id, last, began)
         except (BadEvent, TooLarge) as error:
             reason = str(error)
         except BaseException as error:  # a panic in Rust is no `Exception`
@@ -79,15 +81,16 @@ class RecordHandler:
         return await self.dead_letter(record, reason)
 
     async def retry(self, partition: int, key: bytes) -> None:
-        """Do what a row owes. New events of its URL go on meanwhile, and win if they change it."""
+        """Do what a row owes. New events of its URL go on meanwhile."""
         page_id = key.decode()
         try:
             began, last = time.monotonic(), self.table.get(partition, page_id)
             assert last
             structlog.contextvars.bind_contextvars(url=last.url, id=page_id)
-            done = await self.pipeline.refresh(last)
+            tried = await self.pipeline.retry(last)
             async with self.turns.of(page_id):
-                if self.table.get(partition, page_id) == last:
+                if job := rebased(tried, last, self.table.get(partition, page_id)):
+                    done = await self.pipeline.finish(job)
                     await self._settle(done, partition, page_id, last, began)
         except TooLarge as error:
             log.error("a retry was dropped", error=str(error))
@@ -155,9 +158,8 @@ class RecordHandler:
             )  # its first handling may have ended before this step
         if record and not await confirm.objects_exist(objects, record, last, began):
             log.warning("an object is missing: making it again")
-            await self._commit(
-                await self.pipeline.refresh(confirm.unconfirmed(record)), partition, page_id
-            )
+            job = await self.pipeline.retry(confirm.unconfirmed(record))
+            await self._commit(await self.pipeline.finish(job), partition, page_id)
 
     async def _commit(self, result: Result, partition: int, page_id: str) -> None:
         try:

@@ -5,10 +5,11 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Self
 
-from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
+from aiokafka import AIOKafkaConsumer
 
 from pagecover import kafka
 from pagecover.config.kafka import KafkaSettings
+from pagecover.kafka.reading import record_at
 from pagecover.worker.input_record import InputRecord
 
 
@@ -36,14 +37,3 @@ class Readers:
             finally:
                 self._single.pause(record.tp)
         return found.value if found else None
-
-
-async def record_at(
-    reader: AIOKafkaConsumer, tp: TopicPartition, offset: int
-) -> ConsumerRecord | None:
-    """`offset` must lie before the partition's end."""
-    reader.seek(tp, offset)
-    while await reader.position(tp) <= offset:
-        for record in (await reader.getmany(tp, timeout_ms=500, max_records=1)).get(tp, ()):
-            return record if record.offset == offset else None
-    return None

@@ -26,18 +26,19 @@ async def queue_repairs(pipeline: Pipeline, tables: Collection[RowStore]) -> Non
         return
     store_id = await pipeline.resources.storages.store_id() or ""
     for table in tables:
-        if table.get(_CHECKED_FOR) != store_id.encode():
-            if pages := await _queue(table, store_id):
+        if (before := table.get(_CHECKED_FOR)) != store_id.encode():
+            # A row of format 1 names no store, so it is in doubt only once the store has changed.
+            if pages := await _queue(table, store_id, b'"stored"' if before else b'"store_id"'):
                 log.warning("the object store is not the one that was written to", pages=pages)
             table.write({_CHECKED_FOR: store_id.encode()})
 
 
-async def _queue(table: RowStore, store_id: str) -> int:
+async def _queue(table: RowStore, store_id: str, in_doubt: bytes) -> int:
     seen_here, pages = f'"store_id":"{store_id}"'.encode(), 0
     for count, (key, row) in enumerate(table):
-        if b'"store_id"' in row and seen_here not in row:  # quicker than parsing every row
+        if in_doubt in row and seen_here not in row:  # quicker than parsing every row
             record = from_row(row)
-            if (stored := record.image.stored) and record.change != "gone":
+            if (stored := record.image.stored) and record.is_live:
                 table.retries.enqueue(urls.host(stored.image.url), key)
                 pages += 1
         if count % _ROWS_A_TURN == 0:

@@ -84,6 +84,22 @@ def test_queued_events_of_one_url_do_not_hold_the_input(tmp_path, origin, other)
     assert (last["fetched_at"], last["image_status"], other.paths) == (at(20), "ok", ["/a.jpg"])
 
 
+def test_nor_do_they_when_each_is_only_a_little_slow(tmp_path, origin, other):
+    async def answer(request):
+        await asyncio.sleep(1)
+        return web.Response(body=picture(seed=request.path))
+
+    other.fallback, at = answer, "2024-03-{:02}T12:00:00Z".format
+    events = [
+        page(0, f"{other.url}/{day}.jpg", fetched_at=at(day), pad="x" * 5000)
+        for day in range(1, 29)
+    ]
+    events.append(page("healthy", origin.picture("/a.jpg")))
+    call = arguments(tmp_path, events, limits={"bytesInFlight": 20_000})
+    with commands.started(tmp_path, *call, env=commands.CLEAN) as run:
+        assert "kept" in {each["image_status"] for each in until_healthy(run)}
+
+
 def test_parked_pages_outlast_a_kill(tmp_path, origin, other):
     released = held(other)
     events = [page(n, f"{other.url}/{n}.jpg") for n in range(5)]

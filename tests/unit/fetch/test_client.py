@@ -307,7 +307,7 @@ async def test_no_more_connections_open_while_bodies_wait_for_memory(client, ori
     assert first.done()
 
 
-async def test_long_slow_bodies_leave_memory_for_short_ones(client, origin, monkeypatch):
+async def test_one_hosts_long_slow_bodies_leave_memory_for_others(client, origin, monkeypatch):
     async def stalled(request):
         response = web.StreamResponse(headers={"Content-Length": str(2**25)})
         await response.prepare(request)
@@ -319,6 +319,8 @@ async def test_long_slow_bodies_leave_memory_for_short_ones(client, origin, monk
     stuck = [asyncio.create_task(get(url, 2**25)) for _ in range(12)]
     await asyncio.sleep(0.5)
     assert (await get(origin.serve("/short", b"short"))).body == b"short"
+    with contextlib.closing(Origin("127.0.0.2")) as other:
+        assert len((await get(other.serve("/long", bytes(2**21)), 2**25)).body) == 2**21
     assert all(task.cancel() for task in stuck)
 
 

@@ -1,6 +1,7 @@
 """A picture that fails is tried again, by the clock or a visit, until it heals or is given up."""
 
 import asyncio
+import base64
 import shutil
 from datetime import datetime
 
@@ -8,6 +9,7 @@ import pytest
 from aiohttp import web
 
 from pagecover import times
+from pagecover.pipeline.changes import rebased
 from tests.support.pictures import picture
 
 MINUTE, HOUR, DAY = 60_000, 3_600_000, times.DAY_MS
@@ -90,7 +92,7 @@ async def test_a_file_that_will_never_do_is_not_tried_again(story, origin, body)
 
 @pytest.mark.parametrize(
     ("status", "minutes", "said"),
-    [(503, [1, 10, 60, 360, 1440, 4320], ["none"]), (404, [10, 1440, 10_080], [])],
+    [(503, [1, 10, 60, 360, 1440, 4320], ["none"]), (404, [10, 1440, 10_080], ["none"])],
 )
 async def test_tries_grow_further_apart_and_end(story, origin, status, minutes, said):
     origin.serve("/a.jpg", status=status)
@@ -313,3 +315,95 @@ async def test_a_huge_data_uri_among_the_candidates_stays_out_of_the_row(story, 
     )
     (row,) = story.caller.rows.values()
     assert (len(row) < 5000, story.retry.complete) == (True, False)
+
+
+def data_uri(data):
+    return f"data:image/jpeg;base64,{base64.b64encode(data).decode()}"
+
+
+@pytest.mark.parametrize("extra", range(3))
+@pytest.mark.parametrize("padding", ["", "="])
+async def test_a_data_uri_of_any_length_is_read_with_or_without_padding(story, extra, padding):
+    sent = await story.visit(body=html(data_uri(picture() + bytes(extra)).rstrip(padding)))
+    assert sent.image_status == "ok"
+
+
+async def test_a_damaged_data_uri_is_not_tried_again(story):
+    sent = await story.visit(body=html(data_uri(picture()[:3000])))
+    assert (sent.image_status, story.retry) == ("none", None)
+
+
+async def test_a_stand_in_that_is_a_huge_data_uri_outlasts_a_retry(story, origin):
+    origin.serve("/a.jpg", status=503)
+    huge = data_uri(picture(800, 600) + bytes(200_000))
+    sent = await story.visit(body=html(more=PHOTO.replace("/b.jpg", huge)))
+    assert (sent.image_status, (await story.next_try())[1]) == ("ok", None)
+
+
+async def test_a_retry_never_takes_a_candidate_that_the_page_has_dropped(story, origin):
+    origin.picture("/c.jpg", 700)
+    await story.visit(body=html(more=PHOTO))
+    origin.serve("/a.jpg", status=404)
+    await story.visit(8 * DAY, html(more=PHOTO))
+    await story.visit(8 * DAY + 1, html(more=PHOTO.replace("/b.jpg", "/c.jpg")))
+    _, (last,) = await story.every_try()
+    assert last.image.url == f"{origin.url}/c.jpg"
+
+
+@pytest.mark.parametrize("more", ["", PHOTO])
+async def test_even_a_304_asks_again_for_what_was_given_up(story, origin, more):
+    origin.serve("/a.jpg", status=503)
+    await story.visit(body=html(more=more))
+    _, (last,) = await story.every_try()
+    assert last.image_retry_at is None
+    url = origin.picture("/a.jpg")
+    assert (await story.visit(30 * DAY, status=304)).image.url == url
+
+
+@pytest.mark.parametrize("more", ["", PHOTO])
+async def test_the_whole_page_is_asked_for_once_its_best_picture_may_do(story, origin, more):
+    def etag(after_ms):
+        record = story.caller.record(story.url)
+        return story.caller.pipeline.advise(story.url, None, record, START + after_ms).etag
+
+    origin.picture("/a.jpg", 50, 50)
+    await story.visit(body=html(more=more), headers={"etag": '"page"'})
+    assert (etag(DAY), etag(8 * DAY)) == ('"page"', None)
+    await story.visit(8 * DAY, status=304)
+    url = origin.picture("/a.jpg")
+    assert (etag(9 * DAY), (await story.visit(9 * DAY, html(more=more))).image.url) == (None, url)
+
+
+async def test_runners_up_outlast_the_check_of_an_old_picture(story):
+    await story.restart(featuredImage={"runnersUp": 1})
+    first = await story.visit(body=html(more=PHOTO))
+    later = await story.visit(8 * DAY, status=304)
+    assert (len(first.image.runners_up), later.image, later.change) == (1, first.image, "unchanged")
+
+
+async def test_a_retry_counts_although_its_page_was_visited_meanwhile(story, origin):
+    origin.serve("/a.jpg", status=503)
+    await story.visit()
+    origin.picture("/a.jpg")
+    before, pipeline = story.caller.record(story.url), story.caller.pipeline
+    story._clock.reach(story.retry.at_ms - 1000)
+    await story.visit(1, html().replace("Story", "Edited"), sitemap={"changefreq": "always"})
+    story._clock.reach(story.retry.at_ms)
+    tried = await pipeline.retry(before)
+    sent = (await pipeline.finish(rebased(tried, before, story.caller.record(story.url)))).outcome
+    assert (sent.title, sent.image_status) == ("Edited", "ok")
+    await story.visit(DAY, status=404)
+    assert rebased(tried, before, story.caller.record(story.url)) is None
+
+
+async def test_a_soft_404_passes_the_gate_as_a_real_one_does(story):
+    await story.restart(recrawl=NEVER)
+    await story.visit(body=html(more=PHOTO))
+    assert (await story.visit(DAY, html(more=PHOTO).replace("Story", "Edited"))).reason == "not-due"
+    assert (await story.visit(DAY, "<title>Page not found</title><h1>404</h1>")).change == "gone"
+
+
+async def test_an_error_text_does_not_bring_back_a_page_that_is_gone(story):
+    await story.visit(body=html(more=PHOTO.replace("Words.", "Many words of a story. " * 100)))
+    await story.visit(DAY, status=404)
+    assert (await story.visit(2 * DAY, "<p>Too many connections")).reason == "fetch-failed"

@@ -67,15 +67,16 @@ async def test_the_next_visit_changes_and_asks_for_only_what_had_failed(upgraded
     assert {row[0] for row in caller.rows.values()} == {2}
 
 
-async def test_a_304_is_still_invited_and_still_costs_nothing(upgraded, origin):
+async def test_a_304_is_invited_again_once_the_page_has_been_read(upgraded, origin):
     caller, url = await upgraded(), f"{SITE}/ok"
-    assert caller.pipeline.advise(url, None, caller.record(url), 0).etag == '"1"'
+    assert caller.pipeline.advise(url, None, caller.record(url), 0).etag is None
     events = (
         {"url": url, "status": 304, "fetched_at": "2024-03-13T12:00:00Z"},
         released.event("ok", 16),
     )
     assert [(await caller.visit(**event)).change for event in events] == ["unchanged"] * 2
     assert asked(origin) == []
+    assert caller.pipeline.advise(url, None, caller.record(url), 0).etag == '"1"'
 
 
 async def test_even_a_skip_gives_a_row_its_url(upgraded, origin):
