@@ -307,20 +307,19 @@ async def test_no_more_connections_open_while_bodies_wait_for_memory(client, ori
     assert first.done()
 
 
-async def test_one_hosts_long_slow_bodies_leave_memory_for_others(client, origin, monkeypatch):
+async def test_one_hosts_long_slow_bodies_leave_memory_for_others(client, origin, other):
     async def stalled(request):
         response = web.StreamResponse(headers={"Content-Length": str(2**25)})
         await response.prepare(request)
         await response.write(bytes(3 * 2**20))
         await silent(request)
 
-    monkeypatch.setattr(body, "_BUDGET_BYTES", 16 * 2**20)
-    get, url = client(), origin.handle("/long", stalled)
-    stuck = [asyncio.create_task(get(url, 2**25)) for _ in range(12)]
+    get = client(connectionsPerHost=20, allowNetworks=["127.0.0.0/8"])
+    url = origin.handle("/long", stalled)
+    stuck = [asyncio.create_task(get(url, 2**25)) for _ in range(18)]
     await asyncio.sleep(0.5)
     assert (await get(origin.serve("/short", b"short"))).body == b"short"
-    with contextlib.closing(Origin("127.0.0.2")) as other:
-        assert len((await get(other.serve("/long", bytes(2**21)), 2**25)).body) == 2**21
+    assert len((await get(other.serve("/long", bytes(2**21)), 2**25)).body) == 2**21
     assert all(task.cancel() for task in stuck)
 
 
