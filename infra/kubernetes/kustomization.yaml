@@ -15,4 +15,4 @@ configMapGenerator:
 images:
   - name: pagecover
     newName: registry.example.com/pagecover
-    newTag: 0.1.0
+    newTag: 0.2.0
