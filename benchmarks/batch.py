@@ -14,6 +14,7 @@ from benchmarks.meter import Cost, Meter, cpu_seconds
 from tests.support.workers import PAGECOVER, merged
 
 ENRICH = [*PAGECOVER, "enrich"]
+PEERS_JOB = {"featuredImage": {"imageFormat": "png"}}  # a PNG that fits 150x150
 
 
 class Run(NamedTuple):

@@ -33,7 +33,10 @@ def _beside_the_script(bench):
     for name, (shape, count) in cases.items():
         pages, warm_up = bench.after_warm_up(bench.count(count), shape)
         rounds = [
-            [batch.enriched(bench, pages, warm_up, each).cost for each in (batch.ENRICH, SCRIPT)]
+            [
+                batch.enriched(bench, pages, warm_up, each, batch.PEERS_JOB).cost
+                for each in (batch.ENRICH, SCRIPT)
+            ]
             for _ in range(bench.rounds)
         ]
         ours, theirs = zip(*rounds, strict=True)

@@ -6,9 +6,11 @@ from benchmarks import batch, peers
 from benchmarks.report import figure, ratio, table
 from benchmarks.web.corpus import saved_pages
 
+DEFAULT = "the same, making its default 600 px JPEG"
+
 
 async def run(bench):
-    commands = {"pagecover enrich": batch.ENRICH} | peers.commands()
+    commands = dict.fromkeys(["pagecover enrich", DEFAULT], batch.ENRICH) | peers.commands()
     warm_up = bench.count(60)
     count = warm_up + bench.count(200)
     pages = saved_pages(bench.corpus, bench.origin, count) if bench.corpus else bench.pages(count)
@@ -17,7 +19,8 @@ async def run(bench):
     costs, starts, scaled = defaultdict(list), defaultdict(list), {}
     for turn in range(bench.rounds):
         for name, command in list(commands.items())[:: -1 if turn % 2 else 1]:
-            done = batch.run(bench, pages, warm_up, command)
+            config = None if name == DEFAULT else batch.PEERS_JOB
+            done = batch.run(bench, pages, warm_up, command, config)
             starts[name].append(done.start)
             costs[name].append(done.cost)
             scaled[name] = done.scaled

@@ -1,4 +1,4 @@
-"""A Python peer doing pagecover's default job: read, download, fit 150x150, store as PNG.
+"""A Python peer doing the benchmarks' job: read, download, fit 150x150, store as PNG.
 
 Each gets its cheapest setup: metadata only, pooled connections, shrink on load, and no threads
 to hand work to. Usage: python_peer.py PEER PAGES... --config F --work-dir D

@@ -37,7 +37,7 @@ async def test_a_page_becomes_a_document_and_is_then_held_back(stream):
     assert document["metadata"]["case"] == "first"
     store, key = stream.topics.config.object_store, document["image"]["renditions"][0]["key"]
     assert key.startswith(stream.config["kafka"]["appId"])
-    assert opened(connect(store).get_object(store.bucket, key).data).width == 150
+    assert opened(connect(store).get_object(store.bucket, key).data).width == 240
     assert skip["reason"] == "not-due"
     (record,) = await stream.topics.read(stream.topics.names.documents)
     assert record.key.decode() == urls.page_id(event["url"])

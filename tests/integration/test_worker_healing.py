@@ -98,7 +98,7 @@ async def test_a_changelog_of_format_1_opens_whole(stream, tmp_path, origin):
         key = urls.page_id(url)
         await topics.publish(rows[key], key.encode(), topics.changelog, partition=partition)
     await topics.producer.flush()
-    await stream.worker(fetch={"proxy": origin.url}).ready()
+    await stream.worker(fetch={"proxy": origin.url}, featuredImage={"imageFormat": "png"}).ready()
     store, bucket = connect(topics.config.object_store), topics.config.object_store.bucket
     for file in (tmp_path / "old/objects").rglob("*.png"):
         store.fput_object(bucket, f"{file.parent.name}/{file.name}", str(file))

@@ -24,6 +24,9 @@ from pagecover.times import DAY_MS
 ImageFormat = Literal["png", "jpg", "jpeg", "gif", "bmp", "tif", "tiff", "webp", "avif"]
 Storage = Literal["URL", "OBJECT", "INLINE", "DISK"]
 _FIELDS = {"URL": "storageUrlField", "INLINE": "storageInlineField", "DISK": "storageDiskField"}
+_DEFAULT_RENDITION = {"name": "thumbnail", "size": "600x600", "format": "jpg"}
+# With any of these, `OBJECT` stores the one copy that Norconex's options describe.
+_SCALE_KEYS = {"imageFormat", "scaleDimensions", "scaleStretch", "scaleQuality"}
 
 
 def _selector(selector: str) -> str:
@@ -125,7 +128,8 @@ class ImageSettings(Section):
     """`URL` writes the address to a metadata field, `INLINE` the scaled picture, and `DISK` the
     path of its file. `OBJECT` puts it in the object store."""
     scale_dimensions: BoxValue | None = Size(150, 150)
-    """The box that the picture is shrunk or enlarged to fit. Null keeps the original size."""
+    """The box that the picture is shrunk or enlarged to fit, for `INLINE` and `DISK`, and see
+    `renditions`. Null keeps the original size."""
     scale_stretch: bool = False
     """Fill the box exactly, ignoring the ratio."""
     scale_quality: Literal["AUTO", "LOW", "MEDIUM", "HIGH", "MAX"] = "AUTO"
@@ -143,7 +147,8 @@ class ImageSettings(Section):
     storage_disk_field: str = "crawler.featured-image-path"
     """The metadata field that `DISK` writes."""
     renditions: tuple[RenditionSettings, ...] = ()
-    """Scaled copies for `OBJECT`, in place of the one that the `scale` options describe."""
+    """Scaled copies for `OBJECT`. By default `{name: thumbnail, size: 600x600, format: jpg}`; but
+    if `class`, `imageFormat` or a `scale` key is given, the one copy that those describe."""
     placeholder: bool = False
     """Add a ThumbHash and the dominant colour to each picture."""
     runners_up: int = Field(0, ge=0, le=50)
@@ -172,7 +177,13 @@ class ImageSettings(Section):
 
     @classmethod
     def with_defaults(cls, given: dict[str, Any]) -> dict[str, Any]:
-        return IMAGE_DEFAULTS.get(str(simple_name(given.get("class"))), {}) | given
+        if of_class := IMAGE_DEFAULTS.get(str(simple_name(given.get("class")))):
+            return of_class | given
+        storages = given.get("storages", ["OBJECT"])
+        in_store = isinstance(storages, list) and "OBJECT" in storages
+        if in_store and not given.get("renditions") and _SCALE_KEYS.isdisjoint(given):
+            return given | {"renditions": [_DEFAULT_RENDITION]}
+        return given
 
     @field_validator("storages")
     @classmethod

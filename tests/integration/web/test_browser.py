@@ -42,7 +42,7 @@ async def test_a_visit_to_a_real_worker_with_a_private_bucket(stream, origin, ch
         await expect(tab.get_by_text("No documents")).to_be_visible()
         (copy,) = (await stream.ask({"url": url, "body": html}))["image"]["renditions"]
         await expect(tab.locator(".card")).to_contain_text("The ferry is back")
-        assert await pictures(tab) == [150]
+        assert await pictures(tab) == [600]
         assert (await http.get(copy["url"])).status == 403
 
         await tab.locator(".card").click()

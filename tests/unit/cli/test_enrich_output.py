@@ -90,7 +90,7 @@ def test_a_stalled_pipe_loses_nothing_and_times_no_download_out(tmp_path, origin
         os.close(writing)
         # The picture is stored while nobody reads.
         deadline = time.monotonic() + 60
-        while not any(tmp_path.glob(".pagecover/objects/*/*.png")):
+        while not any(tmp_path.glob(".pagecover/objects/*/*.jpg")):
             assert time.monotonic() < deadline
             time.sleep(0.05)
         with os.fdopen(reading) as pipe:

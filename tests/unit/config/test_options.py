@@ -9,6 +9,7 @@ from pagecover.config import Config
 from pagecover.config.image import ImageSettings
 from pagecover.config.load import parse_config
 from pagecover.errors import ConfigError
+from pagecover.images.renditions import needed_boxes
 
 RESOLVER = {"class": "FeaturedImageResolver"}
 
@@ -122,6 +123,7 @@ def test_our_defaults_differ_from_the_resolvers_in_these_keys():
         "obey_robots": (True, False),
         "image_cache_size": (2000, 200),
         "storages": (("URL", "OBJECT"), ("URL",)),
+        "renditions": (image(renditions={"name": "thumbnail", "size": 600}).renditions, ()),
     }
 
 
@@ -155,3 +157,26 @@ def test_the_content_type_pattern_must_match_the_whole_type(options, admitted):
 def test_a_selector_is_never_split_at_its_commas():
     (site,) = image(sites={"matcher": {}, "exclude": "nav img, aside img"}).sites
     assert site.exclude == ("nav img, aside img",)
+
+
+SMALL_PNG, LARGE_JPEG = ((150, 150), "png", True), ((600, 600), "jpg", False)
+
+
+@pytest.mark.parametrize(
+    ("options", "made"),
+    [
+        ({}, [LARGE_JPEG]),
+        ({"renditions": None, "imageFormat": None, "storages": "object"}, [LARGE_JPEG]),
+        ({"imageFormat": "png"}, [SMALL_PNG]),
+        ({"scale_dimensions": 150}, [SMALL_PNG]),
+        ({"scaleDimensions": None}, [(None, "png", True)]),
+        ({"scaleStretch": False}, [SMALL_PNG]),
+        ({"scaleQuality": "AUTO"}, [SMALL_PNG]),
+        (RESOLVER | {"storages": ["OBJECT"]}, [SMALL_PNG]),
+        ({"storages": ["INLINE", "DISK"]}, [SMALL_PNG]),
+        ({"storages": ["INLINE", "OBJECT"]}, [SMALL_PNG, LARGE_JPEG]),
+        ({"storages": ["URL"]}, []),
+    ],
+)
+def test_the_default_rendition_gives_way_to_norconexs_options(options, made):
+    assert [(box.size, box.format, box.enlarge) for box in needed_boxes(image(**options))] == made

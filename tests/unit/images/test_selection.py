@@ -79,8 +79,8 @@ async def test_the_winner_alone_is_downloaded_and_stored_under_its_hash(enriched
     document = await enriched({})
     (rendition,) = document.image.renditions
     data = (tmp_path / "objects" / rendition.key).read_bytes()
-    assert rendition.key == f"test/{hashlib.sha256(data).hexdigest()}.png"
-    assert (rendition.width, rendition.height, rendition.bytes) == (150, 113, len(data))
+    assert rendition.key == f"test/{hashlib.sha256(data).hexdigest()}.jpg"
+    assert (rendition.width, rendition.height, rendition.bytes) == (600, 450, len(data))
     assert (document.image.width, document.image.source) == (1200, "og:image")
     assert origin.paths == ["/card.jpg"]
 
@@ -128,7 +128,7 @@ async def test_a_data_uri_is_measured_and_scaled_like_any_picture(enriched, stra
         return f'<img src="data:image/jpeg;base64,{text}">'
 
     document = await enriched({"strategy": strategy}, f"<article><h1>A</h1>{img(9)}{img(500)}")
-    assert (document.image.width, document.image.renditions[0].width) == (500, 150)
+    assert (document.image.width, document.image.renditions[0].width) == (500, 500)
 
 
 async def test_only_best_refuses_a_blank_picture(enriched, origin):
@@ -139,9 +139,9 @@ async def test_only_best_refuses_a_blank_picture(enriched, origin):
 
 async def test_another_size_is_tried_when_one_fails(enriched, origin):
     origin.picture("/photo-1600.jpg", 1600, 1200)
-    srcset = "/photo-100.jpg 100w, /photo-400.jpg 400w, /photo-1600.jpg 1600w"
+    srcset = "/photo-100.jpg 100w, /photo-800.jpg 800w, /photo-1600.jpg 1600w"
     document = await enriched({}, f'<article><h1>A</h1><img srcset="{srcset}"></article>')
-    assert (origin.paths, document.image.width) == (["/photo-400.jpg", "/photo-1600.jpg"], 1600)
+    assert (origin.paths, document.image.width) == (["/photo-800.jpg", "/photo-1600.jpg"], 1600)
 
 
 async def test_a_page_may_cost_only_so_many_downloads(enriched, origin):

@@ -246,7 +246,7 @@ async def test_validators_go_only_to_the_file_that_gave_them(story, origin):
 async def test_files_that_are_lost_are_made_again(story, tmp_path, event, storage, folder):
     await story.restart({"imageCacheSize": 10, "storages": [storage]})
     await story.visit()
-    (file,) = (tmp_path / folder).rglob("*.png")
+    (file,) = (tmp_path / folder).rglob("*.jpg" if storage == "OBJECT" else "*.png")
     shutil.rmtree(tmp_path / folder)
     assert ((await story.visit(DAY, **event)).change, file.exists()) == ("unchanged", True)
 

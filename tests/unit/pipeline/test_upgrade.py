@@ -1,4 +1,4 @@
-"""What release 0.1.0 stored opens whole, and an upgrade by itself changes and downloads nothing."""
+"""What release 0.1.0 stored opens whole. With its rendition, an upgrade downloads nothing."""
 
 import contextlib
 import json
@@ -15,6 +15,8 @@ from tests.support.fixtures import Caller, config
 from tests.unit.pipeline import released
 from tests.unit.pipeline.released import PAGES, SITE
 
+RELEASED_RENDITION = {"featuredImage": {"imageFormat": "png"}}
+
 
 @pytest.fixture
 async def upgraded(tmp_path, origin, monkeypatch):
@@ -29,6 +31,7 @@ async def upgraded(tmp_path, origin, monkeypatch):
     async with contextlib.AsyncExitStack() as opened:
 
         async def upgraded(**sections):
+            sections = RELEASED_RENDITION | sections
             settings = config(**released.SETTINGS, **sections, fetch={"proxy": origin.url})
             pipeline = Pipeline.open(settings, tmp_path, prefix=prefix)
             return Caller(await opened.enter_async_context(pipeline), rows)
@@ -96,21 +99,37 @@ async def test_settings_that_change_with_the_upgrade_are_noticed(upgraded):
     assert (again.change, again.image.renditions[0].width) == ("updated", 80)
 
 
-async def test_the_keys_of_the_default_settings_never_move(upgraded):
+async def test_the_default_rendition_comes_with_the_next_visit_that_is_due(upgraded, origin):
+    caller = await upgraded(featuredImage={})
+    assert ((await caller.visit(**released.event("ok", 11))).reason, asked(origin)) == (
+        "not-due",
+        [],
+    )
+    again = await caller.visit(**released.event("ok", 14))
+    assert (again.change, again.image.renditions[0].content_type) == ("updated", "image/jpeg")
+
+
+@pytest.mark.parametrize(
+    ("sections", "keys"),
+    [
+        (RELEASED_RENDITION, ("wOmJJmLn4bX6F4mi", "whi5kjocwKQb/jQT")),
+        ({"featuredImage": {}}, ("MZKDbLkE/yWRj01s", "rHpgvVZWNgispcKI")),
+    ],
+)
+async def test_the_keys_of_the_default_settings_never_move(upgraded, sections, keys):
     """If one did, every stored picture would be asked for again."""
-    caller = await upgraded()
+    caller = await upgraded(**sections)
     await caller.visit(**released.event("ok", 14))
     state = caller.record(f"{SITE}/ok").image
-    assert (state.basis.ranking_key, state.stored.rendition_key) == (
-        "wOmJJmLn4bX6F4mi",
-        "whi5kjocwKQb/jQT",
-    )
+    assert (state.basis.ranking_key, state.stored.rendition_key) == keys
 
 
 def test_enrich_goes_on_in_a_released_work_directory_even_if_it_has_moved(tmp_path, origin):
     released.unpack(tmp_path / "work")
     settings = tmp_path / "settings.json"
-    settings.write_text(json.dumps(released.SETTINGS | {"fetch": {"proxy": origin.url}}))
+    settings.write_text(
+        json.dumps(released.SETTINGS | RELEASED_RENDITION | {"fetch": {"proxy": origin.url}})
+    )
     events = "".join(json.dumps(released.event("ok", day)) + "\n" for day in (9, 11, 14))
     done = commands.run(tmp_path, "enrich", "-", "-c", settings, "--work-dir", "work", input=events)
     (sent,) = commands.parsed(done.stdout)
