@@ -34,6 +34,12 @@ class PageNotLoaded(PagecoverError):
         self.status = status
 
 
+def is_fatal(error: BaseException) -> bool:
+    """Is it trouble with the machine or a service, and so no one page's doing?"""
+    trouble = isinstance(error, PagecoverError | OSError | MemoryError)
+    return trouble and not isinstance(error, BadEvent)
+
+
 def first_failure(failures: ExceptionGroup[Exception]) -> Exception:
     """The one that made a task group cancel its other tasks."""
     first = failures.exceptions[0]

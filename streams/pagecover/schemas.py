@@ -1,4 +1,4 @@
-"""`python -m pagecover.schemas DIR` writes the JSON Schemas and the AsyncAPI file."""
+"""`python -m pagecover.schemas DIR` writes the JSON Schemas, AsyncAPI and OpenAPI files."""
 
 import json
 import sys
@@ -16,6 +16,7 @@ from pagecover.events.due import Due
 from pagecover.events.outcomes import DeadLetter, Document, Skip
 from pagecover.events.page import PageEvent
 from pagecover.recrawl.advice import CheckRequest, CheckResponse
+from pagecover.web.openapi import openapi
 
 # What pagecover reads is described as it validates it, and what it writes as it serialises it.
 MODELS: dict[str, tuple[type[BaseModel], JsonSchemaMode]] = {
@@ -30,7 +31,12 @@ MODELS: dict[str, tuple[type[BaseModel], JsonSchemaMode]] = {
 }
 
 
-class _Draft7(GenerateJsonSchema):
+class _Untitled(GenerateJsonSchema):
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+class _Draft7(_Untitled):
     """AsyncAPI's tools, and most editors, read this draft."""
 
     schema_dialect = "http://json-schema.org/draft-07/schema#"
@@ -41,9 +47,6 @@ class _Draft7(GenerateJsonSchema):
         body = super().generate(schema, mode)
         definitions = {"definitions": body.pop("$defs")} if "$defs" in body else {}
         return {"$schema": self.schema_dialect, **body, **definitions}
-
-    def field_title_should_be_set(self, schema: Any) -> bool:
-        return False
 
     def get_default_value(self, schema: core_schema.WithDefaultSchema) -> Any:
         default = super().get_default_value(schema)
@@ -116,6 +119,7 @@ def generate() -> dict[str, str]:
     """Each file's name and text."""
     files = {f"{name}.schema.json": json_schema(name) for name in MODELS}
     files["asyncapi.json"] = asyncapi()
+    files["openapi.json"] = openapi(_Untitled)
     return {name: json.dumps(body, indent=2) + "\n" for name, body in files.items()}
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from pathlib import Path
 from typing import Protocol, Self
 
@@ -44,9 +44,12 @@ class Runner:
         table: Table,
         receiver: Receiver,
         retried: tuple[Owed, ...] = ("waiting",),
+        patient: bool = False,
     ) -> AsyncIterator[Self]:
         """Leaving the block finishes the parked pages. The first failure ends all."""
-        async with Pipeline.open(config, work_dir, prefix=table.prefix()) as pipeline:
+        async with Pipeline.open(
+            config, work_dir, prefix=table.prefix(), patient=patient
+        ) as pipeline:
             runner = cls(pipeline, table, receiver)
             retries = RetryRunner(pipeline, {0: table.retries}, retried, runner._resume)
             try:
@@ -65,6 +68,15 @@ class Runner:
                 await self._start(item, tasks)
                 await self._pages.room()
                 await self._bytes.room()
+
+    async def submit(self, event: PageEvent, release: Callable[[], None]) -> Result:
+        """One event, for a caller that waits. It gets the record that stands, or `BadEvent`."""
+        async with self.turns.of(page_id := event.id):
+            step = await self.pipeline.read(event, self.table.get(page_id))
+            release()
+            done = await self.pipeline.finish(step) if isinstance(step, Job) else step
+            await self._save(page_id, done)
+            return done._replace(record=self.table.get(page_id))
 
     def _load(self) -> float:
         return max(self._pages.load, self._bytes.load)

@@ -22,8 +22,8 @@ async def serve(config: Config, work_dir: Path, outputs: Outputs) -> None:
             number, lambda: running.cancelling() or running.cancel()
         )
     with contextlib.suppress(asyncio.CancelledError), contextlib.closing(Table(work_dir)) as table:
-        async with (
-            Runner.open(config, work_dir, table, announced, ("waiting", "failed")) as runner,
-            web.serve(WorkDirView(runner, announced)),
-        ):
-            await asyncio.Future()
+        opening = Runner.open(
+            config, work_dir, table, announced, retried=("waiting", "failed"), patient=True
+        )
+        async with opening as runner, web.serve(view := WorkDirView(runner, announced)):
+            await asyncio.shield(view.failure)

@@ -1,8 +1,13 @@
 """A work directory as the HTTP endpoints see it: a worker that owns every URL."""
 
+import asyncio
+from collections.abc import Callable
+
 from pagecover import urls
 from pagecover.batch.outputs import Outputs
 from pagecover.batch.runner import Runner
+from pagecover.errors import is_fatal
+from pagecover.events.page import PageEvent
 from pagecover.inputs.item import Item
 from pagecover.pipeline import Result
 from pagecover.record import Record
@@ -31,12 +36,14 @@ class WorkDirView:
         self._runner, self._outputs = runner, outputs
         self.table, self.pipeline = runner.table, runner.pipeline
         self.config = runner.pipeline.config
+        # Gets the first failure that must end the command, such as a closed standard output.
+        self.failure = asyncio.Future[None]()
 
     def trouble(self) -> str | None:
         return None  # a failure ends the command
 
     def ready(self) -> bool:
-        return True
+        return not self.failure.done()
 
     def owner(self, url: str) -> str | None:
         urls.identity(url)
@@ -44,6 +51,14 @@ class WorkDirView:
 
     def record(self, url: str) -> Record | None:
         return self.table.get(urls.page_id(url))
+
+    async def submit(self, event: PageEvent, release: Callable[[], None]) -> Result:
+        try:
+            return await self._runner.submit(event, release)
+        except Exception as error:
+            if is_fatal(error) and not self.failure.done():
+                self.failure.set_exception(error)
+            raise
 
     def lag(self) -> int:
         return 0

@@ -1,4 +1,4 @@
-"""`web`: a worker's HTTP endpoints."""
+"""`web`: the HTTP endpoints of a worker, or of `serve`."""
 
 import re
 
@@ -17,6 +17,10 @@ class WebSettings(Section):
     """Callers send it as `Authorization: Bearer`. All workers share one."""
     advertised_url: str | None = None
     """Where the other workers reach this one. By default, from `host` and `port`."""
+    previews_at_once: int = Field(128, ge=1)
+    """Pages that `/preview` works on at once. One host gets a quarter of them."""
+    preview_seconds: float = Field(30, gt=0, allow_inf_nan=False)
+    """How long a call of `/preview` waits for its document."""
 
     @property
     def authorization(self) -> dict[str, str]:

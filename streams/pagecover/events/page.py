@@ -125,8 +125,7 @@ class PageEvent(BaseModel):
     @model_validator(mode="after")
     def _action_or_fetch(self) -> Self:
         if self.action or self.image_url or self.action_id:
-            has_body = self.body or self.body_base64 or self.body_ref
-            if has_body or self.declared_type or self.status != 200 or not self.action:
+            if self.is_fetch or not self.action:
                 self.action = self.image_url = self.action_id = None
             elif self.action not in ACTIONS:
                 raise ValueError(f"action: must be one of {', '.join(ACTIONS)}")
@@ -152,6 +151,12 @@ class PageEvent(BaseModel):
     @cached_property
     def id(self) -> str:
         return urls.page_id(self.url)
+
+    @property
+    def is_fetch(self) -> bool:
+        """Does it tell of a server's answer, and not only name a URL?"""
+        has_body = self.body or self.body_base64 or self.body_ref
+        return bool(has_body or self.declared_type or self.status != 200)
 
     @property
     def declared_type(self) -> str | None:

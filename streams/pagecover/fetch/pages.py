@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from pagecover import times
-from pagecover.events.page import USED_HEADERS, PageEvent
+from pagecover.events.page import MAX_URL_CHARS, USED_HEADERS, PageEvent
 from pagecover.events.spellings import header_values
 from pagecover.fetch.client import Fetcher, Permit, Response
 from pagecover.fetch.errors import FetchError
@@ -34,6 +34,8 @@ async def fetch_page(
         async with fetcher.get(
             address, max_bytes=max_bytes, headers=headers, permit=permit
         ) as response:
+            if len(response.url) > MAX_URL_CHARS:
+                raise FetchError("bad-url", f"it leads to a URL of over {MAX_URL_CHARS} characters")
             page = PageEvent(
                 url=url,
                 fetched_at=fetched_at,

@@ -10,6 +10,10 @@ from pagecover.config import Config
 from pagecover.web.address import is_loopback
 
 SESSION_SECONDS = 12 * 3600
+_PROXY_HEADERS = (
+    *("Forwarded", "Via", "X-Real-IP"),
+    *("X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto"),
+)
 
 
 class Access:
@@ -23,9 +27,15 @@ class Access:
         if _is_from_another_site(request):
             raise web.HTTPForbidden(text="requests from other web sites are refused")
         # A site can point its own name at loopback, and the browser then takes us for that site.
-        host = urls.host(f"http://{request.host}")
+        host = _host(request)
         if not (self._token or is_loopback(host) or (host and host == self._advertised_host)):
             raise web.HTTPForbidden(text="without web.token, the Host header must be loopback")
+
+    def refuse_strangers(self, request: web.Request) -> None:
+        """For what writes. With no token, only a program on this machine may, and not by proxy."""
+        proxied = any(name in request.headers for name in _PROXY_HEADERS)
+        if not self._token and (proxied or not is_loopback(_host(request))):
+            raise web.HTTPForbidden(text="without web.token, this takes only direct local calls")
 
     def admits(self, request: web.Request) -> bool:
         if not self._token:
@@ -54,6 +64,10 @@ class Access:
     def _session(self, until: str) -> str:
         signature = hmac.digest(_bytes(self._token or ""), _bytes(f"session {until}"), "sha256")
         return f"{until}.{signature.hex()}"
+
+
+def _host(request: web.Request) -> str:
+    return urls.host(f"http://{request.host}")
 
 
 def _is_from_another_site(request: web.Request) -> bool:

@@ -2,7 +2,7 @@
 
 import asyncio
 import codecs
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from aiohttp import web
@@ -22,10 +22,15 @@ _QUICK_BYTES = 16 * 1024
 
 async def read_json(request: web.Request, model: type[M], max_bytes: int = MAX_BYTES) -> M:
     """Whatever its content type says: `curl -d` calls everything a form."""
-    body = await _limited(request, max_bytes).read()
-    if len(body) <= _QUICK_BYTES:
-        return _parse(body, model)
-    return await asyncio.to_thread(_parse, body, model)
+    return await parsed(await read(request, max_bytes), lambda body: _parse(body, model))
+
+
+async def read(request: web.Request, max_bytes: int) -> bytes:
+    return await _limited(request, max_bytes).read()
+
+
+async def parsed(body: bytes, parse: Callable[[bytes], M]) -> M:
+    return parse(body) if len(body) <= _QUICK_BYTES else await asyncio.to_thread(parse, body)
 
 
 async def read_form(request: web.Request, max_bytes: int = MAX_BYTES) -> Mapping[str, str]:

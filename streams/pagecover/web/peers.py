@@ -1,5 +1,6 @@
 """Asks the worker that owns a URL. That worker never asks a third."""
 
+import io
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Self, TypeVar
@@ -9,13 +10,16 @@ from aiohttp import web
 from pydantic import BaseModel, ValidationError
 
 from pagecover.config import Config
+from pagecover.config.limits import MIB
 from pagecover.errors import Unavailable
+from pagecover.web.view import WorkerView
 
 M = TypeVar("M", bound=BaseModel)
 
 _RELAYED = "Pagecover-Relayed-For"  # holds the appId
-_TIMEOUT = aiohttp.ClientTimeout(total=15, sock_connect=3)
+_CONNECT_SECONDS, _SECONDS = 3, 15
 _REFUSALS = {
+    200: "does not answer as pagecover does",
     401: "refuses this worker's web.token",
     403: "needs a web.token, or another web.advertisedUrl",
     421: "belongs to another kafka.appId: check web.advertisedUrl",
@@ -33,9 +37,9 @@ class Peers:
         headers = {_RELAYED: config.kafka.app_id, "Content-Type": "application/json"}
         async with aiohttp.ClientSession(
             headers=headers | config.web.authorization,
-            timeout=_TIMEOUT,
             # The system's resolver, which knows a cluster's search domains and the hosts file.
-            connector=aiohttp.TCPConnector(resolver=aiohttp.ThreadedResolver()),
+            # No limit, or previews of a slow site would take every connection.
+            connector=aiohttp.TCPConnector(limit=0, resolver=aiohttp.ThreadedResolver()),
         ) as session:
             yield cls(session, config.kafka.app_id)
 
@@ -48,14 +52,47 @@ class Peers:
 
     async def ask(self, owner: str, path: str, body: bytes, answer: type[M]) -> M:
         """Raises `Unavailable`."""
-        url = owner.rstrip("/") + path
+        response, data = await self._post(owner, path, body, _SECONDS)
+        if response.status != 200:
+            raise _refusal(owner, response.status)
         try:
-            async with self._session.post(url, data=body, allow_redirects=False) as response:
-                if response.status == 200:
-                    return answer.model_validate_json(await response.read())
-                fault = _REFUSALS.get(response.status, f"answered {response.status}")
-        except (aiohttp.ClientError, TimeoutError):
-            fault = "does not answer"
+            return answer.model_validate_json(data)
         except ValidationError:
-            fault = "does not answer as pagecover does"
-        raise Unavailable(f"the worker at {owner} {fault}")
+            raise _refusal(owner, response.status) from None
+
+    async def relay(
+        self, owner: str, path: str, body: bytes, header: str, seconds: float
+    ) -> web.Response:
+        """The owner's answer, of any status, provided it has `header`. Raises `Unavailable`."""
+        response, data = await self._post(owner, path, body, seconds)
+        if header not in response.headers:
+            raise _refusal(owner, response.status)
+        headers = {header: response.headers[header]}
+        return web.json_response(body=data, status=response.status, headers=headers)
+
+    async def _post(
+        self, owner: str, path: str, body: bytes, seconds: float
+    ) -> tuple[aiohttp.ClientResponse, bytes]:
+        timeout = aiohttp.ClientTimeout(total=seconds, sock_connect=_CONNECT_SECONDS)
+        try:
+            async with self._session.post(
+                owner.rstrip("/") + path,
+                data=io.BytesIO(body) if len(body) > MIB else body,  # or aiohttp warns
+                allow_redirects=False,
+                timeout=timeout,
+            ) as response:
+                return response, await response.read()
+        except (aiohttp.ClientError, TimeoutError):
+            raise Unavailable(f"the worker at {owner} does not answer") from None
+
+
+def owner_of(view: WorkerView, url: str, relayed: bool) -> str | None:
+    """The worker to ask, or None for this one. Raises `Unavailable`."""
+    owner = view.owner(url)
+    if owner and relayed:
+        raise Unavailable("the workers do not agree yet on who owns a URL")
+    return owner
+
+
+def _refusal(owner: str, status: int) -> Unavailable:
+    return Unavailable(f"the worker at {owner} {_REFUSALS.get(status, f'answered {status}')}")

@@ -10,12 +10,11 @@ import orjson
 from aiohttp import web
 
 from pagecover import times
-from pagecover.errors import Unavailable
 from pagecover.events.outcomes import Model
 from pagecover.record import Record
 from pagecover.recrawl.advice import Advice, CheckRequest, CheckResponse, Question
 from pagecover.web import bodies
-from pagecover.web.peers import Peers
+from pagecover.web.peers import Peers, owner_of
 from pagecover.web.view import WorkerView
 
 T = TypeVar("T")
@@ -40,7 +39,7 @@ class Recrawl:
 
     async def recall(self, question: Question, *, relayed: bool = False) -> Memory:
         """Raises `Unavailable`."""
-        if owner := self._owner(question, relayed):
+        if owner := owner_of(self._view, question.url, relayed):
             body = question.model_dump_json().encode()
             return await self._peers.ask(owner, _RECORD, body, Memory)
         record = self._view.record(question.url)
@@ -56,7 +55,7 @@ class Recrawl:
         # A share that was written anew can be a little longer than the batch that it came from.
         asked = await bodies.read_json(request, CheckRequest, bodies.MAX_BYTES * (1 + relayed))
         now_ms = min(times.to_ms(asked.at), times.LAST_MS) if asked.at else times.now_ms()
-        owners = [self._owner(question, relayed) async for question in _in_turns(asked.urls)]
+        owners = [owner_of(self._view, each.url, relayed) async for each in _in_turns(asked.urls)]
         shares: dict[str | None, list[Question]] = defaultdict(list)
         for owner, question in zip(owners, asked.urls, strict=True):
             shares[owner].append(question)
@@ -68,12 +67,6 @@ class Recrawl:
                 task.cancel()
         results = [next(answers[owner]) for owner in owners]
         return web.json_response(body=CheckResponse(results=results).to_json())
-
-    def _owner(self, question: Question, relayed: bool) -> str | None:
-        owner = self._view.owner(question.url)
-        if owner and relayed:
-            raise Unavailable("the workers do not agree yet on who owns a URL")
-        return owner
 
     async def _answer(self, owner: str | None, share: list[Question], now_ms: int) -> list[Advice]:
         if not owner:

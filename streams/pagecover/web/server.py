@@ -11,10 +11,11 @@ from aiohttp.typedefs import Handler, Middleware
 
 from pagecover.errors import PagecoverError
 from pagecover.storage.s3 import S3Store
-from pagecover.web import address, health
+from pagecover.web import address, health, preview
 from pagecover.web.access import Access
 from pagecover.web.inspector import explaining, login, pages, pictures, rendering
 from pagecover.web.peers import Peers
+from pagecover.web.previewer import Previewer
 from pagecover.web.recrawl import Recrawl
 from pagecover.web.view import WorkerView
 
@@ -43,7 +44,8 @@ async def serve(view: WorkerView) -> AsyncIterator[None]:
     config = view.config
     async with AsyncExitStack() as stack:
         listener = stack.enter_context(address.listener(config.web))
-        recrawl = Recrawl(view, await stack.enter_async_context(Peers.open(config)))
+        peers = await stack.enter_async_context(Peers.open(config))
+        recrawl, previewer = Recrawl(view, peers), Previewer(view)
         access = Access(config)
         store = None
         if config.object_store:
@@ -55,6 +57,7 @@ async def serve(view: WorkerView) -> AsyncIterator[None]:
         app.on_response_prepare.append(_add_headers)
         app.add_routes(health.routes(view, probe))
         app.add_routes(recrawl.routes())
+        app.add_routes(preview.routes(view, previewer, peers, access))
         app.add_routes(login.routes(access))
         app.add_routes(pages.routes(view, recrawl))
         app.add_routes(explaining.routes(view))
@@ -70,6 +73,7 @@ async def serve(view: WorkerView) -> AsyncIterator[None]:
         )
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
+        stack.push_async_callback(previewer.close)  # first, so that its callers get their answers
         site = web.SockSite(runner, listener)
         await site.start()
         log.info("listening", address=site.name)

@@ -5,14 +5,15 @@ from typing import Protocol
 
 from pagecover.config import Config
 from pagecover.events.outcomes import DeadLetter, Outcome
-from pagecover.pipeline import Pipeline
+from pagecover.events.page import PageEvent
+from pagecover.pipeline import Pipeline, Result
 from pagecover.record import Record
 
 Subscriber = Callable[[Outcome | DeadLetter], None]
 
 
 class WorkerView(Protocol):
-    """Call it from the worker's event loop. No method waits."""
+    """Call it from the worker's event loop. Only `submit` waits."""
 
     @property
     def config(self) -> Config: ...
@@ -34,6 +35,13 @@ class WorkerView(Protocol):
 
     def record(self, url: str) -> Record | None:
         """What is remembered of a URL. Raises as `owner` does, and `Unavailable` if not ours."""
+
+    async def submit(self, event: PageEvent, release: Callable[[], None]) -> Result:
+        """Handle an event of a URL of ours in its turn, and publish its outcome.
+
+        `release` is called once the body has been read. The result has the record that then
+        stands, changed or not. Raises `BadEvent`, and as `record` does.
+        """
 
     def lag(self) -> int:
         """Records of this worker's partitions that have no outcome yet."""

@@ -14,10 +14,12 @@ import structlog
 from aiokafka import TopicPartition
 from rocksdict import Rdict
 
-from pagecover import kafka
+from pagecover import kafka, times
 from pagecover.config import Config
+from pagecover.errors import BadEvent, Unavailable, is_fatal
+from pagecover.events.page import PageEvent
 from pagecover.history.store import CheckpointStore
-from pagecover.pipeline import Pipeline
+from pagecover.pipeline import Pipeline, Result
 from pagecover.pipeline.parking import park_slow_pages
 from pagecover.pipeline.retries import RetryRunner
 from pagecover.storage.s3 import S3Store
@@ -102,6 +104,28 @@ class Assignment:
         """Start on a record that the agent has received."""
         if self.serving:
             self._spawn(self._handling, partial(self._handle, record))
+
+    async def submit(self, event: PageEvent, partition: int, release: Callable[[], None]) -> Result:
+        """Handle an event that came by HTTP. It drains, and can fail the worker, as a page does."""
+        quarantine = self._services.quarantine
+        work = "preview", event.id, times.now_ms() // times.DAY_MS  # so that strikes lapse
+        if quarantine.standing(work) == "guilty":
+            raise BadEvent("the page keeps ending a worker; see its log")
+        answer = asyncio.Future[Result]()
+
+        async def handle() -> None:
+            try:
+                async with quarantine.in_flight(work):
+                    answer.set_result(await self._handler.submit(event, partition, release))
+            except Exception as error:
+                if is_fatal(error):
+                    raise
+                answer.set_exception(error)
+
+        await asyncio.wait([self._spawn(self._handling, handle)])
+        if not answer.done():
+            raise Unavailable("this worker is rebalancing or stopping")
+        return answer.result()
 
     async def end(self, grace_seconds: float) -> None:
         """Let the pages in flight finish, give up on the rest, and commit."""

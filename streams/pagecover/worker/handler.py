@@ -19,7 +19,7 @@ import structlog
 from pagecover import kafka
 from pagecover.client.bodies import Bodies
 from pagecover.config import Config
-from pagecover.errors import BadEvent, PagecoverError, Unavailable
+from pagecover.errors import BadEvent, Unavailable, is_fatal
 from pagecover.events.outcomes import DeadLetter, Document, Skip
 from pagecover.events.page import ACTION_HEADER, PageEvent, decode, encode
 from pagecover.pipeline import Job, Pipeline, Result
@@ -79,6 +79,19 @@ class RecordHandler:
         except BaseException as error:  # a panic in Rust is no `Exception`
             reason = self._blame(error)
         return await self.dead_letter(record, reason)
+
+    async def submit(self, event: PageEvent, partition: int, release: Callable[[], None]) -> Result:
+        """For an event that came by HTTP. Its caller gets the `BadEvent`, not the dead letters."""
+        async with self.turns.of(page_id := event.id):
+            began, last = time.monotonic(), self.table.get(partition, page_id)
+            step = await self.pipeline.read(event, last)
+            release()
+            done = await self.pipeline.finish(step) if isinstance(step, Job) else step
+            try:
+                await self._settle(done, partition, page_id, last, began)
+            except TooLarge as error:
+                raise BadEvent(str(error)) from None
+            return done._replace(record=self.table.get(partition, page_id))
 
     async def retry(self, partition: int, key: bytes) -> None:
         """Do what a row owes. New events of its URL go on meanwhile."""
@@ -204,9 +217,7 @@ class RecordHandler:
     def _blame(self, error: BaseException) -> str:
         """A bug that one page sets off costs that page. Trouble with the machine stops us."""
         task = asyncio.current_task()
-        if isinstance(error, PagecoverError | OSError | MemoryError) or (
-            task and task.cancelling()
-        ):
+        if isinstance(error, BadEvent) or is_fatal(error) or (task and task.cancelling()):
             raise error
         self._bugs += 1
         if self._bugs >= MAX_BUGS_IN_A_ROW:

@@ -55,7 +55,8 @@ async def _run(config: Config, work_dir: Path) -> None:
         admin = await enter(kafka.connected(config.kafka))
         changelog = (await kafka.provision(admin, config))[kafka.changelog_topic(config.kafka)]
         readers = await enter(Readers.open(config.kafka))
-        capacity = 2 * config.limits.pages_in_flight  # for records, and for retries
+        # For records, for retries, and for previews.
+        capacity = 2 * config.limits.pages_in_flight + config.web.previews_at_once
         guard = stack.enter_context(quarantine(work_dir / "crashes", capacity))
         worker = Worker(config, work_dir, url, pipeline, readers, guard, changelog.record_bytes)
         await enter(web.serve(worker))

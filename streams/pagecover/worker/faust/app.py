@@ -1,7 +1,7 @@
 """The Faust app: one agent, one table, and the assignment that they serve just now."""
 
 import asyncio
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -15,9 +15,10 @@ from pagecover.config import Config
 from pagecover.config.limits import MIB
 from pagecover.errors import PagecoverError, Unavailable
 from pagecover.events.outcomes import DeadLetter, Outcome
+from pagecover.events.page import PageEvent
 from pagecover.kafka.other_apps import worker_client_id
 from pagecover.kafka.topics import TABLE
-from pagecover.pipeline import Pipeline
+from pagecover.pipeline import Pipeline, Result
 from pagecover.record import Record
 from pagecover.web.view import Subscriber
 from pagecover.worker import metrics
@@ -118,10 +119,10 @@ class Worker:
         raise Unavailable("two workers advertise one address: give each its own web.advertisedUrl")
 
     def record(self, url: str) -> Record | None:
-        partition, table = self._partition(url), self._serving().table
-        if partition not in table:
-            raise Unavailable("another worker owns this URL")
-        return table.get(partition, urls.page_id(url))
+        return self._serving().table.get(self._own_partition(url), urls.page_id(url))
+
+    async def submit(self, event: PageEvent, release: Callable[[], None]) -> Result:
+        return await self._serving().submit(event, self._own_partition(event.url), release)
 
     def lag(self) -> int:
         return sum(self.assignment.lag().values()) if self.assignment else 0
@@ -154,6 +155,11 @@ class Worker:
 
     def _partition(self, url: str) -> int:
         return kafka.state_partition(urls.identity(url), self.config.kafka.state_partitions)
+
+    def _own_partition(self, url: str) -> int:
+        if (partition := self._partition(url)) not in self._serving().table:
+            raise Unavailable("another worker owns this URL")
+        return partition
 
     def _serving(self) -> Assignment:
         if self.assignment and self.ready():
