@@ -53,8 +53,8 @@ def rig(trap):
             await asyncio.Future()
         return await read(self, event, last)
 
-    async def rigged_finish(self, job):
-        result = await finish(self, job)
+    async def rigged_finish(self, job, *args):
+        result = await finish(self, job, *args)
         if "/bug" in job.url:
             raise asyncio.CancelledError if "/bug-cancel" in job.url else ZeroDivisionError
         reach("stored")

@@ -71,10 +71,10 @@ class Runner:
 
     async def submit(self, event: PageEvent, release: Callable[[], None]) -> Result:
         """One event, for a caller that waits. It gets the record that stands, or `BadEvent`."""
-        async with self.turns.of(page_id := event.id):
+        async with (turn := self.turns.of(page_id := event.id)):
             step = await self.pipeline.read(event, self.table.get(page_id))
             release()
-            done = await self.pipeline.finish(step) if isinstance(step, Job) else step
+            done = await self.pipeline.finish(step, turn.since) if isinstance(step, Job) else step
             await self._save(page_id, done)
             return done._replace(record=self.table.get(page_id))
 

@@ -5,12 +5,16 @@ import contextlib
 import signal
 from pathlib import Path
 
+import structlog
+
 from pagecover import web
 from pagecover.batch.outputs import Outputs
 from pagecover.batch.runner import Runner
 from pagecover.batch.table import Table
 from pagecover.batch.view import AnnouncedOutputs, WorkDirView
 from pagecover.config import Config
+
+log = structlog.get_logger(__name__)
 
 
 async def serve(config: Config, work_dir: Path, outputs: Outputs) -> None:
@@ -26,4 +30,7 @@ async def serve(config: Config, work_dir: Path, outputs: Outputs) -> None:
             config, work_dir, table, announced, retried=("waiting", "failed"), patient=True
         )
         async with opening as runner, web.serve(view := WorkDirView(runner, announced)):
-            await asyncio.shield(view.failure)
+            try:
+                await asyncio.shield(view.failure)
+            finally:
+                log.info("stopping")

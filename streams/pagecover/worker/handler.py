@@ -82,11 +82,11 @@ class RecordHandler:
 
     async def submit(self, event: PageEvent, partition: int, release: Callable[[], None]) -> Result:
         """For an event that came by HTTP. Its caller gets the `BadEvent`, not the dead letters."""
-        async with self.turns.of(page_id := event.id):
+        async with (turn := self.turns.of(page_id := event.id)):
             began, last = time.monotonic(), self.table.get(partition, page_id)
             step = await self.pipeline.read(event, last)
             release()
-            done = await self.pipeline.finish(step) if isinstance(step, Job) else step
+            done = await self.pipeline.finish(step, turn.since) if isinstance(step, Job) else step
             try:
                 await self._settle(done, partition, page_id, last, began)
             except TooLarge as error:

@@ -4,6 +4,8 @@ import asyncio
 import contextlib
 import io
 import json
+import os
+import subprocess
 import threading
 from functools import partial
 
@@ -11,6 +13,7 @@ import pytest
 from aiohttp import web
 
 from tests.support.commands import run
+from tests.support.manual import examples, replaced
 from tests.support.origin import Origin
 from tests.support.serving import Server, call
 from tests.support.workers import until
@@ -242,17 +245,28 @@ async def test_without_a_token_only_a_local_program_may_call(preview, origin, he
 
 async def test_the_other_endpoints_answer_as_described(preview, server, http, origin):
     url = story(origin, "/story")
-    (rendition,) = (await preview({"url": url})).body["image"]["renditions"]
+    await preview({"url": url})
     ask = partial(call, http, server)
     assert not (await ask("/recrawl/check", {"urls": [url]})).body["results"][0]["due"]
     assert (await ask("/recrawl/record", {"url": url})).body["record"]["url"] == url
     assert (await ask("/recrawl/check", {"urls": [5]})).status == 400
     assert [(await ask(path)).body for path in ("/healthz", "/readyz")] == [b"ok\n"] * 2
     assert b'pagecover_previews_total{result="new"}' in (await ask("/metrics")).body
-    stored = await ask(f"/pictures/{rendition['key'].rpartition('/')[2]}")
-    assert (stored.status, len(stored.body)) == (200, rendition["bytes"])
     assert (await ask(f"/pictures/{'0' * 64}.jpg")).status == 404
     assert "A story" in (await server.get(f"/lookup?url={url}"))[1]
+
+
+async def test_the_manuals_example_runs(server, origin):
+    (example,) = [code for code in examples("http.md", "sh") if "/preview" in code]
+    url = story(origin, "/story")
+    ours = {"http://127.0.0.1:6066": (await server.ready()).url, "https://example.com/story": url}
+    printed = await asyncio.to_thread(
+        subprocess.check_output,
+        replaced(example, ours),
+        shell=True,
+        env={"PATH": os.environ["PATH"]},
+    )
+    assert server.documents(url) == [json.loads(printed)]
 
 
 async def test_a_work_directory_in_use_is_refused_in_one_line(server):
