@@ -1,12 +1,16 @@
 """A worker's HTTP side without Kafka, and a browser to look at it with."""
 
 import contextlib
+import tempfile
+from pathlib import Path
 
 import aiohttp
 import pytest
 from playwright.async_api import async_playwright
 
-from pagecover import web
+from pagecover import urls, web
+from pagecover.batch.journal import FileJournal
+from pagecover.batch.table import Table
 from pagecover.errors import Unavailable
 from tests.support.fixtures import config
 
@@ -17,7 +21,10 @@ _QUIET += " --disable-component-update --disable-sync"
 class View:
     """A `WorkerView` of a real pipeline. `owners` maps a word in a URL to another worker."""
 
-    def __init__(self, settings, host):
+    uses_kafka = True
+
+    def __init__(self, settings, host, table):
+        self.table, self.journal = table, FileJournal(table.work_dir)
         self.config, self.pipeline, self._host = settings, host.pipeline, host
         self.url = web.advertised_url(settings.web)
         self.owners, self.serving, self.failure = {}, True, None
@@ -41,24 +48,35 @@ class View:
         assert self.owner(url) is None
         return self._host.record(url)
 
+    def stores(self):
+        self.owner("")
+        return [self.table.rows]
+
+    def peers(self):
+        return list(self.owners.values())
+
     def subscribe(self, callback):
         self.announce = callback
 
     async def visit(self, **event):
         outcome = await self._host.visit(**event)
+        if record := self._host.record(event["url"]):
+            self.table.put(urls.page_id(event["url"]), record)
         self.announce(outcome)
         return outcome
 
 
 @pytest.fixture
-async def serve(start):
+async def serve(start, tmp_path):
     """`await serve(web=...)` gives a `View` that answers at its `url`."""
     async with contextlib.AsyncExitStack() as opened:
 
         async def serve(**sections):
             sections["web"] = {"port": 0} | sections.get("web", {})
             sections.setdefault("featuredImage", {"storages": ["INLINE"]})
-            view = View(config(**sections), await start(**sections))
+            table = Table(Path(tempfile.mkdtemp(dir=tmp_path)))
+            opened.callback(table.close)
+            view = View(config(**sections), await start(**sections), table)
             await opened.enter_async_context(web.serve(view))
             return view
 

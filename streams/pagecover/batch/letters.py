@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from typing import Any
 
 from pagecover import times
@@ -9,10 +10,12 @@ from pagecover.inputs.item import Item
 from pagecover.redaction import redact
 
 FIELD = "dead_letter"  # an event may have fields of its own, so this one does no harm
+_WRITTEN_AT = re.compile(rb'(?<=^\{"dead_letter": \{)"at": "[^"]*", ')
 
 
 def letter(item: Item, error: str) -> bytes:
-    note = {"error": redact(error), "source": redact(item.source)}
+    now = times.rfc3339(times.now_ms())
+    note = {"at": now, "error": redact(error), "source": redact(item.source)}
     # What could not be read must not pass for a good event when it is read again.
     event = None if item.error else _as_object(item.value)
     if event is None:
@@ -30,6 +33,11 @@ def letter(item: Item, error: str) -> bytes:
         event["fetched_at"] = times.rfc3339(item.default_ms)
     text = json.dumps({FIELD: note, **event}, ensure_ascii=False)
     return text.encode(errors="backslashreplace")
+
+
+def identity(line: bytes) -> int:
+    """The same for one letter, whenever it is written."""
+    return hash(_WRITTEN_AT.sub(b"", line.rstrip()))
 
 
 def _as_object(value: bytes) -> dict[str, Any] | None:

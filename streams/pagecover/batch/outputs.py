@@ -5,7 +5,7 @@ import os
 from collections import Counter
 from pathlib import Path
 
-from pagecover.batch.letters import letter
+from pagecover.batch.letters import identity, letter
 from pagecover.batch.sink import Sink
 from pagecover.errors import Unavailable
 from pagecover.events.outcomes import Skip
@@ -67,9 +67,9 @@ class Outputs:
         file, line = self._file(DEAD_LETTERS), letter(item, error)
         if self._letters is None:
             with (self._work_dir / DEAD_LETTERS).open("rb") as held:
-                self._letters = {hash(each.rstrip()) for each in held}
-        if hash(line) not in self._letters:
-            self._letters.add(hash(line))
+                self._letters = set(map(identity, held))
+        if identity(line) not in self._letters:
+            self._letters.add(identity(line))
             await file.write(line)
         self.dead_letters += 1
 

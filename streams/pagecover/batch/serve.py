@@ -26,6 +26,7 @@ async def serve(config: Config, work_dir: Path, outputs: Outputs) -> None:
             number, lambda: running.cancelling() or running.cancel()
         )
     with contextlib.suppress(asyncio.CancelledError), contextlib.closing(Table(work_dir)) as table:
+        await table.rows.mend()
         opening = Runner.open(
             config, work_dir, table, announced, retried=("waiting", "failed"), patient=True
         )

@@ -20,7 +20,7 @@ _ROWS_A_TURN = 100
 
 class Table:
     def __init__(self, work_dir: Path) -> None:
-        self._path = work_dir / "records"
+        self.work_dir, self._path = work_dir, work_dir / "records"
         blocks = rocksdict.BlockBasedOptions()
         blocks.set_bloom_filter(10, False)
         blocks.set_block_cache(rocksdict.Cache(32 * 2**20))

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from pagecover import urls
+from pagecover.batch.journal import FileJournal
 from pagecover.batch.outputs import Outputs
 from pagecover.batch.runner import Runner
 from pagecover.errors import is_fatal
@@ -11,6 +12,7 @@ from pagecover.events.page import PageEvent
 from pagecover.inputs.item import Item
 from pagecover.pipeline import Result
 from pagecover.record import Record
+from pagecover.table.store import RowStore
 from pagecover.web.view import Subscriber
 
 
@@ -32,10 +34,13 @@ class AnnouncedOutputs:
 
 
 class WorkDirView:
+    uses_kafka = False
+
     def __init__(self, runner: Runner, outputs: AnnouncedOutputs) -> None:
         self._runner, self._outputs = runner, outputs
         self.table, self.pipeline = runner.table, runner.pipeline
         self.config = runner.pipeline.config
+        self.journal = FileJournal(runner.table.work_dir)
         # Gets the first failure that must end the command, such as a closed standard output.
         self.failure = asyncio.Future[None]()
 
@@ -59,6 +64,12 @@ class WorkDirView:
             if is_fatal(error) and not self.failure.done():
                 self.failure.set_exception(error)
             raise
+
+    def stores(self) -> list[RowStore]:
+        return [self.table.rows]
+
+    def peers(self) -> list[str]:
+        return []
 
     def lag(self) -> int:
         return 0

@@ -1,7 +1,7 @@
 """Reads whole topics, outside any consumer group."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
 from typing import Self
 
@@ -37,6 +37,21 @@ class TopicReader:
     async def to_end(self) -> AsyncIterator[list[ConsumerRecord]]:
         """Batches, up to where the topics ended when this began."""
         ends = await self._consumer.end_offsets(self._partitions)
+        while records := await self._before(ends):
+            yield records
+
+    async def bounds(self) -> tuple[dict[TopicPartition, int], dict[TopicPartition, int]]:
+        """Where each partition begins, and where it ends."""
+        firsts = await self._consumer.beginning_offsets(self._partitions)
+        return firsts, await self._consumer.end_offsets(self._partitions)
+
+    async def within(
+        self, spans: Mapping[TopicPartition, range]
+    ) -> AsyncIterator[list[ConsumerRecord]]:
+        """Batches of the records at these offsets, which must all have been written."""
+        for tp, span in spans.items():
+            self._consumer.seek(tp, span.start)
+        ends = {tp: spans[tp].stop if tp in spans else 0 for tp in self._partitions}
         while records := await self._before(ends):
             yield records
 

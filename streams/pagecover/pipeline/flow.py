@@ -42,7 +42,7 @@ class Pipeline:
         self.resources = resources
         self.config = config = resources.config
         self.gate = Gate(config.recrawl)
-        self.objects = destination.objects
+        self.objects, self.prefix = destination.objects, destination.prefix
         self.finished = 0  # pages, not counting those that were parked
         self._keys = Keys(resources, destination)
         self._referenced = asyncio.Semaphore(_REFERENCED_AT_ONCE)

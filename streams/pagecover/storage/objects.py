@@ -65,6 +65,14 @@ class FolderStore:
     def seconds_since_upload(self, key: str) -> float:
         return math.inf
 
+    async def read(self, key: str) -> bytes | None:
+        try:
+            return await asyncio.to_thread((self._folder / key).read_bytes)
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise Unavailable(f"cannot read {self._folder}: {error.strerror}") from None
+
     async def has(self, key: str) -> bool:
         return (self._folder / key).is_file()
 

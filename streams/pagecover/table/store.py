@@ -37,6 +37,7 @@ class RowStore:
 
     def __init__(self, db: Rdict, indexes: Sequence[Index] = ()) -> None:
         self._db, self._indexes = db, indexes
+        self.rows_mended = 0
         if indexes and next(self.keys(b""), None) is None:  # a new table has nothing to mend
             for index in indexes:
                 db.put(_VERSIONS + index.name, index.version)
@@ -104,6 +105,7 @@ class RowStore:
                 self.retries.replace(batch, key, None, retry_in(row) if everything else None)
                 self._replace_entries(batch, outdated, key, None, row)
             self._db.write(batch)
+            self.rows_mended += len(some)
             await asyncio.sleep(0)
         self.write({_VERSIONS + index.name: index.version for index in outdated})
 

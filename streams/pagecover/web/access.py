@@ -43,7 +43,11 @@ class Access:
         scheme, _, given = request.headers.get("Authorization", "").partition(" ")
         if scheme.lower() == "bearer":
             return self.is_token(given)
-        cookie = request.cookies.get(self._cookie, "")
+        return self.has_session(request)
+
+    def has_session(self, request: web.Request) -> bool:
+        if not (self._token and (cookie := request.cookies.get(self._cookie))):
+            return False
         until = cookie.partition(".")[0]
         return _same(cookie, self._session(until)) and time.time() < int(until)
 
@@ -60,6 +64,9 @@ class Access:
             samesite="Lax",
             secure=request.headers.get("Origin", "").startswith("https:"),
         )
+
+    def end_session(self, response: web.Response) -> None:
+        response.del_cookie(self._cookie)
 
     def _session(self, until: str) -> str:
         signature = hmac.digest(_bytes(self._token or ""), _bytes(f"session {until}"), "sha256")

@@ -13,7 +13,9 @@ from pagecover.errors import PagecoverError
 from pagecover.storage.s3 import S3Store
 from pagecover.web import address, health, preview
 from pagecover.web.access import Access
-from pagecover.web.inspector import explaining, login, pages, pictures, rendering
+from pagecover.web.inspector import explaining, login, lookup, pages, pictures, rendering
+from pagecover.web.inspector.collection import Collection
+from pagecover.web.inspector.errors import error_page
 from pagecover.web.peers import Peers
 from pagecover.web.previewer import Previewer
 from pagecover.web.recrawl import Recrawl
@@ -22,7 +24,7 @@ from pagecover.web.view import WorkerView
 log = structlog.get_logger(__name__)
 
 _PROBES = ("/healthz", "/readyz")
-_TOKENLESS = ("/login", "/static")
+_TOKENLESS = ("/logout", "/static")
 # For the longest URL, percent-encoded, and for the cookies of everything else on localhost.
 _LINE_BYTES = 128 * 1024
 _HEADERS = {
@@ -53,15 +55,18 @@ async def serve(view: WorkerView) -> AsyncIterator[None]:
             opening = S3Store.open(config.object_store, patient=False)
             store = await stack.enter_async_context(opening)
         probe = await stack.enter_async_context(health.StoreProbe.open(store, config.kafka.app_id))
-        app = web.Application(middlewares=[_errors_as_json, _guard(access)])
+        app = web.Application(middlewares=[_errors, _guard(access)])
         app.on_response_prepare.append(_add_headers)
         app.add_routes(health.routes(view, probe))
         app.add_routes(recrawl.routes())
         app.add_routes(preview.routes(view, previewer, peers, access))
         app.add_routes(login.routes(access))
-        app.add_routes(pages.routes(view, recrawl))
-        app.add_routes(explaining.routes(view))
-        app.add_routes(pictures.routes(config, store))
+        collection = Collection(view, peers)
+        app.add_routes(collection.routes())
+        app.add_routes(pages.routes(view, collection))
+        app.add_routes(lookup.routes(view, recrawl, collection))
+        app.add_routes(explaining.routes(view, recrawl))
+        app.add_routes(pictures.routes(view.pipeline, store))
         app.router.add_static("/static", rendering.STATIC)
         logging.getLogger("aiohttp.server").addFilter(_is_our_fault)
         runner = web.AppRunner(
@@ -88,26 +93,35 @@ def _guard(access: Access) -> Middleware:
         if route in _PROBES:
             return await handler(request)
         access.refuse_other_sites(request)
-        if route in _TOKENLESS or access.admits(request):
+        request[rendering.LOGGED_IN] = access.has_session(request)
+        logs_in = (request.method, route) == ("POST", "/login")
+        if route in _TOKENLESS or logs_in or access.admits(request):
             return await handler(request)
-        if "text/html" in request.headers.get("Accept", ""):
-            return login.form(request.path.removeprefix("/"), request.query.get("url", ""))
+        if rendering.is_browser(request):
+            return await login.ask(request)
         raise web.HTTPUnauthorized(text="send web.token as Authorization: Bearer")
 
     return guard
 
 
 @web.middleware
-async def _errors_as_json(request: web.Request, handler: Handler) -> web.StreamResponse:
+async def _errors(request: web.Request, handler: Handler) -> web.StreamResponse:
+    def answer(status: int, cause: str) -> web.Response:
+        if rendering.is_browser(request):
+            return error_page(request, status, cause)
+        return web.json_response({"error": cause}, status=status)
+
     try:
         return await handler(request)
     except web.HTTPError as error:
-        allowed = {"Allow": error.headers["Allow"]} if "Allow" in error.headers else None
-        return web.json_response({"error": error.text}, status=error.status, headers=allowed)
+        response = answer(error.status, error.text or "")
+        if "Allow" in error.headers:
+            response.headers["Allow"] = error.headers["Allow"]
+        return response
     except web.RequestPayloadError:
-        return web.json_response({"error": "the body is cut short or garbled"}, status=400)
+        return answer(400, "the body is cut short or garbled")
     except PagecoverError as error:
-        return web.json_response({"error": str(error)}, status=503)
+        return answer(503, str(error))
 
 
 async def _add_headers(request: web.Request, response: web.StreamResponse) -> None:

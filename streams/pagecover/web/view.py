@@ -1,6 +1,6 @@
 """What the HTTP endpoints may ask of a running worker. Nothing here imports Faust."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Protocol
 
 from pagecover.config import Config
@@ -8,6 +8,8 @@ from pagecover.events.outcomes import DeadLetter, Outcome
 from pagecover.events.page import PageEvent
 from pagecover.pipeline import Pipeline, Result
 from pagecover.record import Record
+from pagecover.table.store import RowStore
+from pagecover.web.journal import Journal
 
 Subscriber = Callable[[Outcome | DeadLetter], None]
 
@@ -20,6 +22,12 @@ class WorkerView(Protocol):
 
     @property
     def pipeline(self) -> Pipeline: ...
+
+    @property
+    def journal(self) -> Journal: ...
+
+    @property
+    def uses_kafka(self) -> bool: ...
 
     def trouble(self) -> str | None:
         """Why this worker can no longer make progress. Waiting out an outage is not trouble."""
@@ -42,6 +50,12 @@ class WorkerView(Protocol):
         `release` is called once the body has been read. The result has the record that then
         stands, changed or not. Raises `BadEvent`, and as `record` does.
         """
+
+    def stores(self) -> Collection[RowStore]:
+        """This worker's rows. Raises `Unavailable` unless `ready`."""
+
+    def peers(self) -> list[str]:
+        """The advertised base URLs of the workers that own the other rows."""
 
     def lag(self) -> int:
         """Records of this worker's partitions that have no outcome yet."""

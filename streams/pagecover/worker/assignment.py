@@ -138,7 +138,9 @@ class Assignment:
     def progress(self) -> dict[str, Hashable]:
         """What is under way, each with a value that changes whenever it gets further."""
         if not self.serving:
-            return {"recovering the table": self.table.records_read + self.table.rows_sent_again}
+            table = self.table
+            done = table.records_read + table.rows_sent_again + table.rows_mended
+            return {"recovering the table": done}
         progress: dict[str, Hashable] = {
             f"a page of {tp.topic} partition {tp.partition}": offset
             for tp, offset in self.offsets.oldest().items()

@@ -52,6 +52,10 @@ class Table:
     def rows_sent_again(self) -> int:
         return sum(changelog.rows_sent for changelog in self._changelogs.values())
 
+    @property
+    def rows_mended(self) -> int:
+        return sum(changelog.replica.rows.rows_mended for changelog in self._changelogs.values())
+
     def get(self, partition: int, page_id: str) -> Record | None:
         row = self._changelogs[partition].replica.get(page_id.encode())
         return from_row(row) if row else None

@@ -3,6 +3,8 @@ import json
 import os
 import re
 
+from selectolax.lexbor import LexborHTMLParser
+
 from tests.support.manual import page
 from tests.support.workers import until
 
@@ -46,10 +48,30 @@ async def test_either_worker_answers_for_every_url(stream, http):
     assert len(await stream.topics.read(stream.topics.changelog)) == rows
     assert await run_the_manuals_examples(workers[0]) == 2
 
+    for n in range(60):
+        await stream.topics.publish({"url": f"https://example.com/dead/{n}", "status": "fine"})
+        await stream.topics.publish({"url": f"https://example.com/down/{n}", "status": 503})
+    await stream.topics.settled()
+    for worker in workers:
+        assert await listed(worker, "./", ".card h3") == sorted(f"Page {n}" for n in range(40))
+    for path, kind in [("dead-letters", "dead"), ("skips?reason=fetch-failed", "down")]:
+        expected = sorted(f"https://example.com/{kind}/{n}" for n in range(60))
+        assert await listed(workers[0], path, ".address a") == expected
+
     workers[1].kill()
+    assert "Some documents are missing" in (await workers[0].get("/"))[1]
     assert not await check(workers[0])
     await until(lambda: check(workers[0]))
+    assert len(await listed(workers[0], "./?site=example.com", ".card h3")) == 40
     assert all(TOKEN not in worker.output() for worker in workers)
+
+
+async def listed(worker, path, selector):
+    """Over all the pages of one of the inspector's lists."""
+    html = LexborHTMLParser((await worker.get(f"/{path.removeprefix('./')}"))[1])
+    older = html.css_first("[rel=next]")
+    rest = await listed(worker, older.attributes["href"], selector) if older else []
+    return sorted([each.text() for each in html.css(selector)] + rest)
 
 
 async def run_the_manuals_examples(worker):

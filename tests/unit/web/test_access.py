@@ -14,6 +14,9 @@ GUARDED = [
     ("POST", "/explain"),
     ("POST", "/recrawl/check"),
     ("POST", "/recrawl/record"),
+    ("POST", "/inspector/share"),
+    ("GET", "/skips"),
+    ("GET", "/dead-letters"),
     ("GET", f"/pictures/{'0' * 64}.png"),
     ("GET", "/unknown"),
 ]
@@ -110,7 +113,7 @@ async def test_a_malformed_request_does_not_put_the_token_in_the_log(serve, capl
         (b"token=\xff", "application/x-www-form-urlencoded", 400),
         (b"token=a", "application/x-www-form-urlencoded; charset=none", 400),
         (b"--a\r\nno colon\r\n\r\n", "multipart/form-data; boundary=a", 400),
-        pytest.param(b"a" * 70_000, "application/x-www-form-urlencoded", 413, id="large"),
+        pytest.param(b"a" * 5_000_000, "application/x-www-form-urlencoded", 413, id="large"),
     ],
 )
 async def test_a_broken_login_form_is_refused(serve, http, body, content_type, expected):

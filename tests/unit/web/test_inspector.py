@@ -4,8 +4,9 @@ import threading
 import pytest
 from aiohttp import web
 from selectolax.lexbor import LexborHTMLParser
+from yarl import URL
 
-from pagecover.events.outcomes import DeadLetter, Document
+from pagecover.events.outcomes import DeadLetter
 from pagecover.web.inspector import activity, explaining
 from tests.support.origin import Origin
 from tests.support.workers import until
@@ -13,32 +14,15 @@ from tests.support.workers import until
 LETTER = DeadLetter(error="url: Field required", topic="pages", partition=1, offset=7, timestamp=0)
 
 
-def document(number, **fields):
-    same = {"fetched_at": "2024-03-10T12:00:00Z", "next_due_at": None, "content_type": None}
-    same |= {"change": "new", "image": None, "image_status": "none", "metadata": {}}
-    return Document(id=str(number), url=f"https://a.test/{number}", **same | fields)
-
-
 async def page(request):
     async with request as response:
         return response.status, LexborHTMLParser(await response.text())
 
 
-def test_only_the_start_of_the_latest_documents_is_kept():
-    recent = activity.Activity("inline")
-    for number in [*range(1000), 990]:
-        recent.add(document(number, title="long " * 1000))
-        recent.add(LETTER)
-    cards = recent.cards()
-    assert [card.url[-3:] for card in cards[:3]] == ["990", "999", "998"]
-    assert len({card.url for card in cards}) == len(cards) == activity.CARDS
-    assert len(cards[0].title) == 300 and len(recent.dead_letters) == 5
-
-
 @pytest.mark.parametrize(("busy", "idle", "rate"), [(10, 0, 4), (600, 0, 4), (600, 10**9, 0)])
 def test_the_rate_is_that_of_the_last_minute(busy, idle, rate):
     now = 0
-    recent = activity.Activity("inline", lambda: now)
+    recent = activity.Activity(lambda: now)
     for _ in range(4 * busy):
         recent.add(LETTER)
         now += 0.25
@@ -47,12 +31,11 @@ def test_the_rate_is_that_of_the_last_minute(busy, idle, rate):
     assert len(recent.history()) == activity.STEPS
 
 
-async def test_the_front_page_shows_state_lag_and_dead_letters(serve, http):
+async def test_the_front_page_shows_state_and_lag(serve, http):
     view = await serve()
-    view.announce(LETTER)
     view.serving = False
     _, html = await page(http.get(view.url))
-    for words in ("recovering", "1,234", "No documents", "url: Field required", "offset 7"):
+    for words in ("recovering", "1,234", "No documents", "missing here: this worker is rebal"):
         assert words in html.text()
 
 
@@ -92,6 +75,69 @@ async def test_a_look_up_takes_what_an_address_bar_would(serve, http, typed, sta
     await view.visit(url="https://a.test/known", body="<title>Known page</title>")
     answered, html = await page(http.get(f"{view.url}/lookup", params={"url": typed}))
     assert answered == status and words in html.text()
+
+
+async def test_a_look_up_has_one_answer_however_the_url_is_typed(serve, http):
+    rule = {"matcher": {"method": "regex", "pattern": r"http://a\.test/\w+"}, "value": "monthly"}
+    view = await serve(recrawl={"minFrequencies": [rule]})
+    ruled = await view.visit(url="http://a.test/ruled", body="<title>A</title>")
+    weekly = {"changefreq": "weekly"}
+    mapped = await view.visit(url="http://b.test/?to=http://c", body="<p>B", sitemap=weekly)
+    for document, spellings in [
+        (ruled, ["a.test/ruled", "HTTP://A.Test:80/ruled", "http://a.test/ruled#top"]),
+        (mapped, ["B.test?to=http://c#top", "http://b.test/?to=http://c"]),
+    ]:
+        for typed in spellings:
+            _, html = await page(http.get(f"{view.url}/lookup", params={"url": typed}))
+            assert html.css_first(".due time").attributes["datetime"] == document.next_due_at
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "words"),
+    [
+        ("/no/such/page", 404, "no such page"),
+        ("/recrawl/check", 405, "Method Not Allowed"),
+        ("/?status=fine", 400, "status"),
+        ("/?after=xyz", 400, "after"),
+        ("/?site=a%20b", 400, "give a host"),
+        ("/skips?before=x", 400, "no place"),
+        ("/skips?reason=x", 400, "no such reason"),
+        ("/lookup?id=x", 400, "not a document"),
+        (f"/lookup?id={'0' * 64}", 404, "no page has"),
+    ],
+)
+async def test_a_browser_gets_its_errors_as_pages(serve, http, path, status, words):
+    url = (await serve()).url + path
+    answered, html = await page(http.get(url, headers={"Accept": "text/html"}))
+    assert answered == status and words in html.css_first("main").text()
+    style = URL(url).join(URL(html.css_first("[rel=stylesheet]").attributes["href"]))
+    assert style.path == "/static/base.css"
+
+
+async def test_an_abandoned_explanation_frees_its_slot(serve, http, origin):
+    view, released = await serve(limits={"pageSeconds": 300}), threading.Event()
+
+    async def endless(_):
+        await until(released.is_set)
+        return web.Response()
+
+    async def ask(**form):
+        return (await page(http.post(f"{view.url}/explain", data=form)))[0]
+
+    async def is_free():
+        return await ask(url=origin.url, html="<p>Pasted") == 200
+
+    url = origin.handle("/endless", endless)
+    running = asyncio.gather(*(ask(url=url) for _ in range(explaining.AT_ONCE)))
+    await until(lambda: len(origin.seen) == explaining.AT_ONCE)
+    assert not await is_free()
+    running.cancel()
+    await asyncio.wait([running])
+    running.exception()
+    try:
+        await until(is_free, 8)  # sooner than the fetch would give up
+    finally:
+        released.set()
 
 
 async def test_a_look_up_does_not_guess_during_a_rebalance(serve, http):

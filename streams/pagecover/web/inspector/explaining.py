@@ -1,42 +1,48 @@
 """The inspector's page that shows why a picture wins. It fetches, so it runs only on a POST."""
 
 import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 
 from aiohttp import web
 from pydantic import ValidationError
 
-from pagecover.errors import PagecoverError
+from pagecover.errors import PagecoverError, Unavailable
 from pagecover.events.page import PageEvent, describe
 from pagecover.explain import Explanation, explain
 from pagecover.fetch.errors import FetchError
 from pagecover.fetch.pages import fetch_page
 from pagecover.web import bodies
-from pagecover.web.inspector.rendering import render, typed_url
+from pagecover.web.inspector.lookup import remembered
+from pagecover.web.inspector.rendering import render, typed_urls
+from pagecover.web.recrawl import Recrawl
 from pagecover.web.view import WorkerView
 
 AT_ONCE = 2
 PREVIEWS = 8
+_LOOK_SECONDS = 0.1
 
 
-def routes(view: WorkerView) -> list[web.RouteDef]:
+def routes(view: WorkerView, recrawl: Recrawl) -> list[web.RouteDef]:
     running = asyncio.Semaphore(AT_ONCE)
-    blank = partial(
-        render, "explain", html="", query="", explanation=None, error=None, previews=PREVIEWS
-    )
+    blank = partial(render, template="explain", explanation=None, error=None, previews=PREVIEWS)
 
     async def form(request: web.Request) -> web.Response:
-        return blank(url=request.query.get("url", ""))
+        return blank(request, url=request.query.get("url", ""), html="", query="")
 
     async def run(request: web.Request) -> web.Response:
         given = await bodies.read_form(request)
         url, html, query = (given.get(name, "").strip() for name in ("url", "html", "query"))
-        page = partial(blank, url=url, html=html, query=query)
+        page = partial(blank, request, url=url, html=html, query=query)
         if running.locked():
             return page(status=429, error="Other explanations are running. Try again in a moment.")
         try:
-            async with running:
-                return page(explanation=await _explain(view, typed_url(url), html, query))
+            async with running, _while_connected(request):
+                meant = typed_urls(url)[0]
+                with suppress(Unavailable):  # it needs no table, so it works in a rebalance too
+                    meant, _ = await remembered(recrawl, url)
+                return page(explanation=await _explain(view, meant, html, query))
         except ValidationError as error:
             return page(status=400, error=describe(error))
         except ValueError as error:
@@ -48,6 +54,23 @@ def routes(view: WorkerView) -> list[web.RouteDef]:
             return page(status=503, error=str(error))
 
     return [web.get("/explain", form), web.post("/explain", run)]
+
+
+@asynccontextmanager
+async def _while_connected(request: web.Request) -> AsyncIterator[None]:
+    """Cancels the request once its client has left. aiohttp can do so only for all routes."""
+
+    async def watch(task: asyncio.Task[object] | None) -> None:
+        while request.transport:  # noqa: ASYNC110 (there is no event for this)
+            await asyncio.sleep(_LOOK_SECONDS)
+        if task:
+            task.cancel()
+
+    watching = asyncio.create_task(watch(asyncio.current_task()))
+    try:
+        yield
+    finally:
+        watching.cancel()
 
 
 async def _explain(view: WorkerView, url: str, html: str, query: str) -> Explanation:

@@ -1,30 +1,39 @@
-"""The inspector's pages that only read: recent activity, and one URL's record."""
+"""The inspector's lists: documents, skips and dead letters."""
 
+import asyncio
 from functools import partial
 
 from aiohttp import web
+from pydantic import ValidationError
 
+from pagecover import urls
 from pagecover.errors import PagecoverError
+from pagecover.events.page import describe
 from pagecover.fetch.guard_hints import refused_pictures
-from pagecover.recrawl.advice import Question
+from pagecover.web import journal
+from pagecover.web.inspector import words
 from pagecover.web.inspector.activity import Activity
-from pagecover.web.inspector.pictures import shown
-from pagecover.web.inspector.rendering import render, typed_url
-from pagecover.web.recrawl import Recrawl
+from pagecover.web.inspector.collection import Collection, Query
+from pagecover.web.inspector.rendering import render, typed_urls
 from pagecover.web.view import WorkerView
 
+_JOURNAL_SECONDS = 15
 
-def routes(view: WorkerView, recrawl: Recrawl) -> list[web.RouteDef]:
-    inline_field = view.config.featured_image.storage_inline_field
-    activity = Activity(inline_field)
+
+def routes(view: WorkerView, collection: Collection) -> list[web.RouteDef]:
+    activity = Activity()
     view.subscribe(activity.add)
 
-    async def recent(_: web.Request) -> web.Response:
+    async def documents(request: web.Request) -> web.Response:
+        query = _query(request)
         return render(
-            "recent",
+            request,
+            "documents",
+            query=query,
+            filters=query.model_dump(exclude_defaults=True, exclude={"after"}),
+            found=await collection.find(query),
             activity=activity,
-            app_id=view.config.kafka.app_id,
-            topic=view.config.kafka.topics.pages,
+            kafka=view.config.kafka if view.uses_kafka else None,
             lag=view.lag(),
             ready=view.ready(),
             trouble=view.trouble(),
@@ -33,19 +42,36 @@ def routes(view: WorkerView, recrawl: Recrawl) -> list[web.RouteDef]:
             refused=None if activity.totals["pictures"] else refused_pictures(),
         )
 
-    async def lookup(request: web.Request) -> web.Response:
-        url = request.query.get("url", "").strip()
-        page = partial(render, "lookup", url=url, memory=None, picture=None, error=None)
-        if not url:
-            return page()
+    async def past(kind: journal.Kind, request: web.Request) -> web.Response:
+        before, reason = (request.query.get(name, "") for name in ("before", "reason"))
+        if reason and (kind != "skips" or reason not in words.SKIP_REASONS):
+            raise web.HTTPBadRequest(text="reason: there is no such reason")
+        page = partial(
+            render, request, kind, before=before, reason=reason, uses_kafka=view.uses_kafka
+        )
         try:
-            memory = await recrawl.recall(Question(url=typed_url(url)))
-        except ValueError as error:
-            return page(status=400, error=str(error))
-        except PagecoverError as error:
-            return page(status=503, error=f"Not known just now: {error}.")
-        picture = memory.record.image.stored if memory.record else None
-        copy = shown(picture.image, picture.fields.get(inline_field)) if picture else None
-        return page(memory=memory, picture=copy)
+            async with asyncio.timeout(_JOURNAL_SECONDS):
+                entries, older = await journal.page_of(view.journal, kind, before, reason)
+        except ValueError:
+            raise web.HTTPBadRequest(text="before: that is no place in this list") from None
+        except (PagecoverError, TimeoutError) as error:
+            cause = str(error) or f"no answer in {_JOURNAL_SECONDS} s"
+            return page(status=503, entries=[], older=None, error=f"Not known just now: {cause}.")
+        return page(entries=entries, older=older, error=None)
 
-    return [web.get("/", recent), web.get("/lookup", lookup)]
+    return [
+        web.get("/", documents),
+        web.get("/skips", partial(past, "skips")),
+        web.get("/dead-letters", partial(past, "dead-letters")),
+    ]
+
+
+def _query(request: web.Request) -> Query:
+    given = {name: request.query.get(name, "").strip() for name in Query.model_fields}
+    try:
+        site = given["site"] and urls.host(typed_urls(given["site"])[0])
+        return Query.model_validate(given | {"site": site, "id": ""})
+    except ValidationError as error:
+        raise web.HTTPBadRequest(text=describe(error)) from None
+    except ValueError:
+        raise web.HTTPBadRequest(text="site: give a host, such as example.com") from None

@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 from aiohttp import web
 
-from pagecover.config import Config
 from pagecover.events.outcomes import Image, Rendition
+from pagecover.images.model import RenditionSpec
+from pagecover.pipeline import Pipeline
+from pagecover.storage.objects import FolderStore
 from pagecover.storage.s3 import S3Store
 
 _CARD_WIDTH = 300
@@ -42,17 +44,24 @@ def _misfit(copy: Rendition) -> tuple[bool, int]:
     return not _fills(copy), abs(copy.width - 2 * _CARD_WIDTH)
 
 
-def routes(config: Config, store: S3Store | None) -> list[web.RouteDef]:
+def routes(pipeline: Pipeline, store: S3Store | None) -> list[web.RouteDef]:
+    """Without a `store`, the objects are files in the work directory."""
+
     async def get(request: web.Request) -> web.Response:
-        assert store
-        key = f"{config.kafka.app_id}/{request.match_info['name']}"
-        if not (found := await store.read(key, config.limits.picture_bytes)):
+        key = f"{pipeline.prefix}/{request.match_info['name']}"
+        data, content_type = None, ""
+        if isinstance(pipeline.objects, FolderStore):
+            data = await pipeline.objects.read(key)
+            content_type = RenditionSpec(None, key.rpartition(".")[2]).content_type
+        elif store and (found := await store.read(key, pipeline.config.limits.picture_bytes)):
+            data, content_type = found.data, found.content_type
+        if data is None:
             raise web.HTTPNotFound(text="there is no such picture")
-        if not found.content_type.startswith("image/") or "svg" in found.content_type.lower():
+        if not content_type.startswith("image/") or "svg" in content_type.lower():
             raise web.HTTPNotFound(text="that object is not a picture")
         lasting = "private, max-age=86400, immutable"
         return web.Response(
-            body=found.data, headers={"Content-Type": found.content_type, "Cache-Control": lasting}
+            body=data, headers={"Content-Type": content_type, "Cache-Control": lasting}
         )
 
-    return [web.get(f"/pictures/{_NAME}", get)] if store else []
+    return [web.get(f"/pictures/{_NAME}", get)]

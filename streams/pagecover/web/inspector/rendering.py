@@ -1,5 +1,6 @@
 """Fills the templates. Every value is escaped, and only http(s) URLs become links."""
 
+import re
 from functools import cache
 from pathlib import Path
 
@@ -8,23 +9,43 @@ from aiohttp import web
 
 from pagecover import times, urls
 from pagecover.events.page import MAX_URL_CHARS
+from pagecover.web.inspector import words
 
 STATIC = Path(__file__).with_name("static")
+# Set on a request that came with a session, so that its page offers to end it.
+LOGGED_IN = web.RequestKey("logged_in", bool)
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
 
 
-def render(template: str, status: int = 200, **values: object) -> web.Response:
-    html = _templates().get_template(f"{template}.html").render(values, page=template)
+def render(
+    request: web.Request, template: str, status: int = 200, **values: object
+) -> web.Response:
+    html = (
+        _templates()
+        .get_template(f"{template}.html")
+        .render(values, page=template, root=root(request), logged_in=request.get(LOGGED_IN))
+    )
     body = html.encode(errors="replace")
     return web.Response(body=body, status=status, content_type="text/html", charset="utf-8")
 
 
-def typed_url(text: str) -> str:
-    """What a person means by it, as in an address bar. Raises `ValueError`."""
+def root(request: web.Request) -> str:
+    """The way to the front page. Addresses are relative, so they also work under a proxy's path."""
+    return "../" * (request.rel_url.raw_path.count("/") - 1) or "./"
+
+
+def is_browser(request: web.Request) -> bool:
+    return "text/html" in request.headers.get("Accept", "")
+
+
+def typed_urls(text: str) -> list[str]:
+    """What a person may mean by it, as in an address bar, likeliest first. Raises `ValueError`."""
     text = text.strip()
-    url = text if "://" in text or urls.absolute(text) else f"https://{text}"
-    if len(url) > MAX_URL_CHARS or not urls.absolute(url):
+    whole = _SCHEME.match(text) or urls.absolute(text)
+    meant = [text] if whole else [f"https://{text}", f"http://{text}"]
+    if len(meant[0]) > MAX_URL_CHARS or not urls.absolute(meant[0]):
         raise ValueError("That is not an http or https address.")
-    return url
+    return meant
 
 
 @cache
@@ -43,4 +64,5 @@ def _templates() -> jinja2.Environment:
         "rfc3339": times.rfc3339,
         "grouped": "{:,}".format,
     }
+    environment.globals["words"] = words
     return environment

@@ -20,11 +20,13 @@ from pagecover.kafka.other_apps import worker_client_id
 from pagecover.kafka.topics import TABLE
 from pagecover.pipeline import Pipeline, Result
 from pagecover.record import Record
+from pagecover.table.store import RowStore
 from pagecover.web.view import Subscriber
 from pagecover.worker import metrics
 from pagecover.worker.assignment import Assignment, Services
 from pagecover.worker.faust import hooks
 from pagecover.worker.input_record import InputRecord, Origin
+from pagecover.worker.journal import TopicJournal
 from pagecover.worker.quarantine import Quarantine
 from pagecover.worker.reader import Readers
 
@@ -45,6 +47,8 @@ log = structlog.get_logger(__name__)
 class Worker:
     """It is also the `WorkerView` of the HTTP endpoints."""
 
+    uses_kafka = True
+
     def __init__(
         self,
         config: Config,
@@ -57,6 +61,7 @@ class Worker:
     ) -> None:
         self.config = config
         self.pipeline = pipeline
+        self.journal = TopicJournal(config)
         self.assignment: Assignment | None = None
         # Set by the first failure, or by a signal.
         self.stopping = asyncio.Event()
@@ -112,9 +117,8 @@ class Worker:
         partition = self._partition(url)
         if partition in self._serving().table:
             return None
-        changelog = kafka.changelog_topic(self.config.kafka)
-        for owner, topics in self.app.router.table_metadata(TABLE).items():
-            if partition in topics.get(changelog, ()) and owner != str(self.app.conf.canonical_url):
+        for owner, partitions in self._owners().items():
+            if partition in partitions:
                 return owner
         raise Unavailable("two workers advertise one address: give each its own web.advertisedUrl")
 
@@ -123,6 +127,12 @@ class Worker:
 
     async def submit(self, event: PageEvent, release: Callable[[], None]) -> Result:
         return await self._serving().submit(event, self._own_partition(event.url), release)
+
+    def stores(self) -> list[RowStore]:
+        return list(self._serving().table.stores.values())
+
+    def peers(self) -> list[str]:
+        return sorted(self._owners())
 
     def lag(self) -> int:
         return sum(self.assignment.lag().values()) if self.assignment else 0
@@ -152,6 +162,15 @@ class Worker:
                 subscriber(outcome)
             except Exception:
                 log.exception("a subscriber failed")  # the outcome has been delivered all the same
+
+    def _owners(self) -> dict[str, list[int]]:
+        """The state partitions of each other worker that has some."""
+        changelog = kafka.changelog_topic(self.config.kafka)
+        return {
+            owner: topics[changelog]
+            for owner, topics in self.app.router.table_metadata(TABLE).items()
+            if topics.get(changelog) and owner != str(self.app.conf.canonical_url)
+        }
 
     def _partition(self, url: str) -> int:
         return kafka.state_partition(urls.identity(url), self.config.kafka.state_partitions)
