@@ -23,6 +23,7 @@ MODES = {
     "machine": "slow origins, and two cores against one",
     "growth": "ten times the pages, and ten times the page size",
     "state": "up to 5 million remembered URLs: bytes, recovery, a sizing table",
+    "inspector": "each of the inspector's lists at a million rows",
     "quality": "thumbnails against a full-quality reference, by SSIM",
 }
 

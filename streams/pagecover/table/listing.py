@@ -31,17 +31,22 @@ class Group(NamedTuple):
 
 
 class Listed(NamedTuple):
-    position: bytes  # sorts the same way on every worker
+    position: bytes
     id: str
     record: Record
+
+
+def position(sent_ms: int, page_id: bytes) -> bytes:
+    """The latest sorts first, and the same way on every worker."""
+    return max(_END_OF_TIME - max(sent_ms, 0), 0).to_bytes(_TIME_BYTES) + page_id
 
 
 def _entries(key: bytes, row: bytes) -> list[bytes]:
     if not (summary := summary_in(row)):
         return []
     group = f"\0{summary.status} {summary.owed or ''} {summary.rendition_key or ''}\0".encode()
-    age = max(_END_OF_TIME - max(summary.sent_ms, 0), 0).to_bytes(_TIME_BYTES)
-    entry = group + age + (key if len(key) == _ID_BYTES else bytes.fromhex(key.decode()))
+    page_id = key if len(key) == _ID_BYTES else bytes.fromhex(key.decode())
+    entry = group + position(summary.sent_ms, page_id)
     return [entry, urls.host(summary.url).encode() + entry] if summary.url else [entry]
 
 
@@ -58,10 +63,10 @@ def latest(
         for prefix, group in _groups(rows, site)
         if admits(group)
     ]
-    for position, rows in heapq.merge(*runs, key=lambda pair: pair[0]):
-        page_id = position[_TIME_BYTES:].hex()
+    for place, rows in heapq.merge(*runs, key=lambda pair: pair[0]):
+        page_id = place[_TIME_BYTES:].hex()
         if record := record_of(rows, page_id):
-            yield Listed(position, page_id, record)
+            yield Listed(place, page_id, record)
 
 
 def record_of(rows: RowStore, page_id: str) -> Record | None:
