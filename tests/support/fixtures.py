@@ -51,7 +51,7 @@ class Caller:
 
     def _kept(self, result):
         if result.record:
-            self.rows[urls.page_id(result.record.url)] = to_row(result.record)
+            self.rows[urls.page_id(result.record.url or result.outcome.url)] = to_row(result.record)
         return result
 
     async def visit(self, **event):

@@ -114,6 +114,12 @@ async def test_a_browser_gets_its_errors_as_pages(serve, http, path, status, wor
     assert style.path == "/static/base.css"
 
 
+async def test_a_program_that_accepts_html_still_gets_its_errors_as_json(serve, http):
+    url = f"{(await serve()).url}/recrawl/check"
+    async with http.post(url, data="{}", headers={"Accept": "text/html, */*"}) as response:
+        assert "urls" in (await response.json())["error"]
+
+
 async def test_an_abandoned_explanation_frees_its_slot(serve, http, origin):
     view, released = await serve(limits={"pageSeconds": 300}), threading.Event()
 

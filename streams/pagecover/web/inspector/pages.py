@@ -42,7 +42,8 @@ def routes(view: WorkerView, collection: Collection) -> list[web.RouteDef]:
             refused=None if activity.totals["pictures"] else refused_pictures(),
         )
 
-    async def past(kind: journal.Kind, request: web.Request) -> web.Response:
+    async def past(request: web.Request) -> web.Response:
+        kind: journal.Kind = "skips" if request.path == "/skips" else "dead-letters"
         before, reason = (request.query.get(name, "") for name in ("before", "reason"))
         if reason and (kind != "skips" or reason not in words.SKIP_REASONS):
             raise web.HTTPBadRequest(text="reason: there is no such reason")
@@ -59,11 +60,7 @@ def routes(view: WorkerView, collection: Collection) -> list[web.RouteDef]:
             return page(status=503, entries=[], older=None, error=f"Not known just now: {cause}.")
         return page(entries=entries, older=older, error=None)
 
-    return [
-        web.get("/", documents),
-        web.get("/skips", partial(past, "skips")),
-        web.get("/dead-letters", partial(past, "dead-letters")),
-    ]
+    return [web.get("/", documents), web.get("/skips", past), web.get("/dead-letters", past)]
 
 
 def _query(request: web.Request) -> Query:

@@ -14,6 +14,7 @@ from pagecover.web.inspector import words
 STATIC = Path(__file__).with_name("static")
 # Set on a request that came with a session, so that its page offers to end it.
 LOGGED_IN = web.RequestKey("logged_in", bool)
+_FORMS = ("/explain", "/login", "/logout")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
 
 
@@ -35,7 +36,9 @@ def root(request: web.Request) -> str:
 
 
 def is_browser(request: web.Request) -> bool:
-    return "text/html" in request.headers.get("Accept", "")
+    """Some HTTP libraries accept HTML too, so what is posted elsewhere counts as a program's."""
+    browsing = request.method != "POST" or request.path in _FORMS
+    return browsing and "text/html" in request.headers.get("Accept", "")
 
 
 def typed_urls(text: str) -> list[str]:
