@@ -13,6 +13,8 @@ from filelock import FileLock, Timeout
 
 from infra.stack import Stack, StackError
 
+DEFAULT_DIRECTORY = Path(".stack")
+
 
 def write_config(stack: Stack, file: Path) -> None:
     """Whoever waits for `file` sees all of it or none. Only its owner can read the secret key."""
@@ -22,11 +24,22 @@ def write_config(stack: Stack, file: Path) -> None:
     draft.replace(file)
 
 
+def clear(directory: Path, config: Path, data: Path) -> None:
+    """Remove what the last stack left, and nothing of anyone else's."""
+    claim = directory / ".pagecover-stack"
+    is_ours = directory == DEFAULT_DIRECTORY or claim.exists()
+    for path in (config, data):
+        if path.exists() and not is_ours:
+            raise StackError(f"{path} is in the way: remove it, or choose another --dir.")
+    claim.touch()
+    config.unlink(missing_ok=True)
+    shutil.rmtree(data, ignore_errors=True)
+
+
 def serve(directory: Path) -> None:
     """Run on the usual ports, where they are free, until interrupted."""
     config, data = directory / "pagecover.json", directory / "servers"
-    config.unlink(missing_ok=True)
-    shutil.rmtree(data, ignore_errors=True)
+    clear(directory, config, data)
     print("Starting Kafka and MinIO", file=sys.stderr)
     with Stack(kafka_port=9092, minio_port=9000, directory=data) as stack:
         try:
@@ -62,7 +75,7 @@ def run_against_stack(command: list[str]) -> int:
 def main() -> int | str:
     parser = argparse.ArgumentParser(prog="python -m infra.stack", description=__doc__)
     parser.add_argument(
-        "--dir", type=Path, default=Path(".stack"), help="for the config, data and logs (.stack)"
+        "--dir", type=Path, default=DEFAULT_DIRECTORY, help="for the config, data and logs (.stack)"
     )
     parser.add_argument(
         "command",

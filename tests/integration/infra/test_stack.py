@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 from infra.stack import Kafka, Minio, Stack, StackError, free_port
+from infra.stack.__main__ import clear
 from pagecover.config import Config
 
 ROOT = Path(__file__).parents[3]
@@ -51,6 +52,20 @@ def test_the_config_is_there_for_as_long_as_the_servers(running, tmp_path):
     assert process.wait() == 0
     assert not file.exists()
     assert survivors(servers) == []
+
+
+@pytest.mark.parametrize("name", ["servers", "pagecover.json"])
+def test_only_what_a_stack_left_is_removed(tmp_path, name):
+    paths = tmp_path, tmp_path / "pagecover.json", tmp_path / "servers"
+    make = (tmp_path / name).mkdir if name == "servers" else (tmp_path / name).touch
+    make()
+    with pytest.raises(StackError, match=f"{name} is in the way"):
+        clear(*paths)
+    (tmp_path / name).rename(tmp_path / "kept")
+    clear(*paths)
+    make()
+    clear(*paths)
+    assert not (tmp_path / name).exists()
 
 
 def test_the_servers_die_with_a_killed_parent(running):
