@@ -189,5 +189,7 @@ def put_small(client: Minio, bucket: str, key: str, text: bytes, *, replace: boo
     try:
         client._put_object(bucket, key, text, {"Content-Type": "text/plain", **condition})
     except S3Error as error:
-        if replace or error.code not in ("PreconditionFailed", "ConditionalRequestConflict"):
+        if not replace and error.code == "NotImplemented":  # not every S3 takes conditions
+            put_small(client, bucket, key, text, replace=True)
+        elif replace or error.code not in ("PreconditionFailed", "ConditionalRequestConflict"):
             raise

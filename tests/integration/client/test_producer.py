@@ -103,7 +103,9 @@ async def test_a_large_body_reads_the_same_from_the_object_store(
     assert (await host.visit(**json.loads(record.value))).title == "Café 猫"
 
 
-async def test_large_bodies_expire_and_each_application_keeps_its_own_rule(config, stack_config):
+async def test_large_bodies_expire_and_a_second_application_leaves_the_rule_alone(
+    config, stack_config
+):
     other = {"kafka": {"appId": "other", "retentionDays": {"pages": 1, "deadLetter": 1.5}}}
     for each in (config, parse_config(merged(stack_config, other)), config):
         async with Producer(each) as producer:
@@ -111,8 +113,7 @@ async def test_large_bodies_expire_and_each_application_keeps_its_own_rule(confi
     store = config.object_store
     rules = connect(store).get_bucket_lifecycle(store.pages_bucket).rules
     assert [(rule.rule_filter.prefix, rule.expiration.days) for rule in rules] == [
-        (f"{config.kafka.app_id}/", 37),
-        ("other/", 3),
+        (f"{config.kafka.app_id}/", 37)
     ]
 
 

@@ -12,6 +12,7 @@ import pytest
 import urllib3
 from minio import MinioAdmin
 from minio.credentials import providers
+from minio.error import S3Error
 from minio.sse import SseCustomerKey
 
 from infra.stack import Minio, Seaweed, free_port
@@ -20,12 +21,13 @@ from pagecover.client.bodies import Bodies
 from pagecover.config.load import parse_config
 from pagecover.errors import BadEvent, Unavailable
 from pagecover.prune import stores
-from pagecover.storage import marker, s3
+from pagecover.storage import lifecycle, marker, s3
 from pagecover.storage.s3 import S3Store, connect
 from tests.support.clients import run, set_lifecycle
 from tests.support.workers import until
 
 REGION = "eu-north-1"
+S3_ERROR_FIELDS = ("response", "message", "resource", "request_id", "host_id")
 NO_KEYS = {"accessKey": None, "secretKey": None}
 
 
@@ -221,6 +223,29 @@ async def test_a_large_body_is_stored_under_a_lifecycle_rule(server):
         assert await store.body(page.body_ref, 10) == b"page"
         (rule,) = store.client.get_bucket_lifecycle(config.object_store.pages_bucket).rules
         assert rule.expiration.days == 37
+
+
+def test_our_rule_grows_with_the_retention_and_never_shrinks(server):
+    own = settings(server)
+    client = connect(own)
+    client.make_bucket(own.bucket)
+    for days, expected in ((37, 37), (90, 90), (3, 90)):
+        assert lifecycle.expire_bodies(client, own.bucket, "app", days)
+        (rule,) = client.get_bucket_lifecycle(own.bucket).rules
+        assert rule.expiration.days == expected
+
+
+async def test_a_store_with_no_conditional_writes_has_an_identity(minio, monkeypatch):
+    async with opened(settings(minio)) as store:
+        put = store.client._put_object
+
+        def unconditional(bucket, key, data, headers):
+            if "If-None-Match" in headers:
+                raise S3Error(**dict.fromkeys(S3_ERROR_FIELDS), code="NotImplemented")
+            return put(bucket, key, data, headers)
+
+        monkeypatch.setattr(store.client, "_put_object", unconditional)
+        assert await store.identity("app") != marker.UNREADABLE
 
 
 @pytest.mark.parametrize(
