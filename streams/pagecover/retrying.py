@@ -12,7 +12,9 @@ from tenacity import (
 _LONGEST_PAUSE_SECONDS = 3
 
 
-def attempts(on: type[Exception], seconds: float | None) -> AsyncRetrying:
+def attempts(
+    on: type[Exception] | tuple[type[Exception], ...], seconds: float | None
+) -> AsyncRetrying:
     """For that long, or for ever. It logs nothing, and ends by raising the last error."""
     return AsyncRetrying(
         retry=retry_if_exception_type(on),

@@ -83,6 +83,17 @@ async def test_asking_the_wrong_broker_does_not_find_that_nothing_is_committed(c
         assert await consumer.committed(topic) == 7
 
 
+async def test_first_contact_outlasts_a_reset(cluster):
+    async with AsyncExitStack() as opened:
+        enter = opened.enter_async_context
+        proxy, *_ = [await enter(Proxy.before(broker)) for broker in cluster.brokers]
+        settings = Config.model_validate({"kafka": {"brokers": [proxy.address]}}).kafka
+        proxy.resets_new = iter([True, False] * 2)  # the check for a cause, then the admin client
+        admin = await enter(kafka.connected(settings))
+        assert next(proxy.resets_new, None) is None
+        assert (await admin.describe_cluster())["brokers"]
+
+
 async def test_a_worker_outlasts_resets_and_a_frozen_coordinator(cluster, tmp_path):
     async def answered(*pages):
         for page in pages:

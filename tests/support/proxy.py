@@ -19,6 +19,7 @@ class Proxy:
         self.address = f"{HOST}:{port}"
         self._port, self._target = port, target
         self._clients = set()
+        self.resets_new = iter(())  # for each new connection, whether to reset it
 
     @classmethod
     def before(cls, broker):
@@ -36,9 +37,7 @@ class Proxy:
         """Returns how many connections there were."""
         clients = [client for client in self._clients if not client.is_closing()]
         for client in clients:
-            link = client.get_extra_info("socket")
-            link.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _NO_LINGER)
-            client.transport.abort()
+            _reset(client)
         return len(clients)
 
     async def reset_for(self, seconds):
@@ -49,6 +48,9 @@ class Proxy:
             await asyncio.sleep(0)
 
     async def _carry(self, from_client, to_client):
+        if next(self.resets_new, False):
+            _reset(to_client)
+            return
         self._clients.add(to_client)
         try:
             with suppress(OSError):
@@ -57,6 +59,11 @@ class Proxy:
         finally:
             self._clients.discard(to_client)
             to_client.close()
+
+
+def _reset(client):
+    client.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _NO_LINGER)
+    client.transport.abort()
 
 
 async def _copy(reader, writer):

@@ -9,6 +9,7 @@ from typing import Any
 from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.conn import create_conn
 from aiokafka.errors import (
+    KafkaConnectionError,
     KafkaError,
     SaslAuthenticationFailed,
     UnsupportedSaslMechanismError,
@@ -21,10 +22,12 @@ from pagecover.config.kafka import KafkaSettings, Tls
 from pagecover.config.limits import MIB
 from pagecover.errors import ConfigError, Unavailable
 from pagecover.kafka.oauth import NoToken, TokenProvider
-from pagecover.kafka.transport import Admin
+from pagecover.kafka.transport import RESET_SECONDS, Admin
+from pagecover.retrying import attempts
 
 BATCH_BYTES = 256 * 1024
 CONNECT_SECONDS = 10
+_HUNG_UP = (KafkaConnectionError, ConnectionResetError)
 _TOKEN_REFUSED = "it refuses the token from kafka.sasl.tokenFunction"
 
 
@@ -80,13 +83,15 @@ async def reach(kafka: KafkaSettings) -> None:
     """Raise `Unavailable` unless some broker answers. aiokafka's clients only log the cause."""
     security = _security(kafka)
 
-    async def fault(broker: str) -> str | None:
+    async def ask(broker: str) -> Any:
         host, _, port = broker.rpartition(":")
+        with closing(await create_conn(host.strip("[]"), int(port), **security)) as link:
+            return await link.send(MetadataRequest([]))  # the first request that needs a login
+
+    async def fault(broker: str) -> str | None:
         try:
             async with asyncio.timeout(CONNECT_SECONDS):
-                with closing(await create_conn(host.strip("[]"), int(port), **security)) as link:
-                    # The first request that needs a login.
-                    answer = await link.send(MetadataRequest([]))
+                answer: Any = await attempts(_HUNG_UP, RESET_SECONDS)(ask, broker)
         except (OSError, KafkaError) as error:
             return f"{broker} ({_cause(error, kafka)})"
         # aiokafka overlooks the refusal of a token, and the broker then gives an empty answer.
@@ -94,15 +99,15 @@ async def reach(kafka: KafkaSettings) -> None:
             return f"{broker} ({_TOKEN_REFUSED})"
         return None
 
-    attempts = [asyncio.create_task(fault(broker)) for broker in kafka.brokers]
+    tasks = [asyncio.create_task(fault(broker)) for broker in kafka.brokers]
     try:
-        for attempt in asyncio.as_completed(attempts):
+        for attempt in asyncio.as_completed(tasks):
             if await attempt is None:
                 return
     finally:
-        for task in attempts:
+        for task in tasks:
             task.cancel()
-    raise Unavailable(f"cannot reach Kafka at {', '.join(str(t.result()) for t in attempts)}")
+    raise Unavailable(f"cannot reach Kafka at {', '.join(str(t.result()) for t in tasks)}")
 
 
 def _cause(error: Exception, kafka: KafkaSettings) -> str:

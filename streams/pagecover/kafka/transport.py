@@ -31,7 +31,11 @@ from aiokafka.producer import producer
 from aiokafka.protocol.commit import OffsetFetchRequest
 from aiokafka.structs import BrokerMetadata
 
+from pagecover.retrying import attempts
+
 CONNECT_SECONDS = 10
+# A reset connection is tried again for this long where aiokafka would give up at once.
+RESET_SECONDS = 3
 # How long a request waits before we check that its broker is alive.
 CHECK_SECONDS = 2
 # A broker that has let one client time out gets less patience from all of them for a while.
@@ -115,6 +119,9 @@ class Client(AIOKafkaClient):  # type: ignore[misc]
         super().__init__(**options)
         self._connecting: defaultdict[tuple[Any, int], asyncio.Lock] = defaultdict(asyncio.Lock)
 
+    async def bootstrap(self) -> None:
+        await attempts(KafkaConnectionError, RESET_SECONDS)(super().bootstrap)
+
     async def send(self, node_id: Any, request: Any, *, group: int = DEFAULT) -> Any:
         response = await super().send(node_id, request, group=group)
         # A consumer overlooks this code. It would take "ask another broker" for "nothing is
@@ -150,16 +157,24 @@ class Client(AIOKafkaClient):  # type: ignore[misc]
 
 class Admin(AIOKafkaAdminClient):  # type: ignore[misc]
     async def _send_request(self, request: Any, node_id: Any = None) -> Any:
-        """Ask each broker that would do, and then the first again. These are safe to repeat.
+        """These requests are safe to repeat.
 
         A broker also ends an expired login by hanging up at the next request.
         """
+        return await attempts(KafkaConnectionError, RESET_SECONDS)(self._ask, request, node_id)
+
+    async def _send_request_to_node(self, node_id: Any, request: Any) -> Any:
+        """The way to the controller, which creates topics."""
+        send = super()._send_request_to_node
+        return await attempts(KafkaConnectionError, RESET_SECONDS)(send, node_id, request)
+
+    async def _ask(self, request: Any, node_id: Any) -> Any:
+        """Ask each broker that would do, until one answers."""
         known = [broker.nodeId for broker in self._client.cluster.brokers()]
-        nodes = random.sample(known, len(known)) if node_id is None else [node_id]
-        for node in nodes:
+        for node in random.sample(known, len(known)) if node_id is None else [node_id]:
             with suppress(KafkaConnectionError, NodeNotReadyError):
                 return await super()._send_request(request, node)
-        return await super()._send_request(request, nodes[0])
+        raise KafkaConnectionError("no broker answers")
 
 
 def install() -> None:
