@@ -6,6 +6,7 @@ import os
 import re
 import ssl
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 from urllib.parse import urlsplit
 from xml.etree.ElementTree import ParseError
@@ -86,9 +87,9 @@ def connect(settings: StoreSettings) -> Minio:
         ssl_context=ssl.create_default_context() if secure else None,
     )
     try:
-        region = _region(settings, http)
         host = _with_dots(endpoint.netloc)
-        return Minio(host, secure=secure, region=region, credentials=provider, http_client=http)
+        client = partial(Minio, host, secure=secure, credentials=provider, http_client=http)
+        return client(region=_region(settings, http) or _location(client(), settings.bucket))
     except ValueError as error:
         raise ConfigError(f"objectStore: {error}") from None
 
@@ -112,6 +113,14 @@ def _region(settings: StoreSettings, http: urllib3.PoolManager) -> str | None:
     # An unsigned request is refused, but its answer names the region.
     answer = http.request("HEAD", f"{settings.endpoint.rstrip('/')}/{settings.bucket}")
     return answer.headers.get("x-amz-bucket-region")
+
+
+def _location(client: Minio, bucket: str) -> str | None:
+    """For a server that names no region in its answers, as MinIO does until it is given one."""
+    try:
+        return client._get_region(bucket)
+    except S3Error as error:
+        return "us-east-1" if error.code == "AccessDenied" else None  # a later request says why
 
 
 @contextlib.contextmanager

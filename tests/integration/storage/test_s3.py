@@ -321,7 +321,8 @@ async def test_public_read_without_the_right_is_named(minio):
 def narrowed(minio, bucket, actions=("s3:GetObject", "s3:PutObject")):
     """The settings of a user who may only get and put objects under `app/`."""
     root = providers.StaticProvider(minio.access_key, minio.secret_key)
-    admin = MinioAdmin(endpoint=minio.address, credentials=root, region=REGION)
+    secure = minio.endpoint.startswith("https")
+    admin = MinioAdmin(endpoint=minio.address, credentials=root, region=REGION, secure=secure)
     rights = {"Effect": "Allow", "Action": list(actions)}
     statement = rights | {"Resource": [f"arn:aws:s3:::{bucket}*/app/*"]}
     admin.policy_add("objects", policy={"Version": "2012-10-17", "Statement": [statement]})
@@ -348,6 +349,12 @@ async def test_a_policy_for_objects_alone_is_enough(minio):
     async with opened(narrow, patient=True) as store:
         with pytest.raises(BadEvent, match="AccessDenied"):
             await asyncio.wait_for(store.body(f"s3://{owner.bucket}/other/a", 100), 10)
+
+
+async def test_that_policy_is_enough_on_a_server_that_names_no_region(stack):
+    owner = settings(stack.minio)
+    await round_trip(owner)
+    assert await round_trip(narrowed(stack.minio, owner.bucket)) == b"picture"
 
 
 def empty(owner):
