@@ -71,28 +71,30 @@ class Changelog:
     async def _reconcile(
         self, checkpoint: Checkpoint | None, offsets: range, follows: bool, owned: bool, lost: bool
     ) -> None:
+        """Steps 1 to 3. `follows`: the disk's bookmark is in this changelog."""
         replica = self.replica
-        holds = bool(checkpoint and await checkpoint.holds(self._reader, self.tp, offsets))
-        ours = bool(checkpoint and checkpoint.disk_id == replica.disk_id)
-        if holds and not (owned or ours):
+        whole = bool(checkpoint and await checkpoint.holds(self._reader, self.tp, offsets))
+        served_last = bool(checkpoint and checkpoint.disk_id == replica.disk_id)
+        if whole and not (owned or served_last):
             return  # it needs none of this disk's rows
-        if checkpoint and holds and not follows:
+        if checkpoint and whole and not follows:
             self._refuse_another_table(checkpoint)
         await replica.mend_index()
-        if rewinds := not follows or (ours and not holds):
+        if rewinds := not follows or (served_last and not whole):
             await replica.rewind(offsets.start)
         await self._read(offsets)
         # While pages are handled, an unseen row may only be newer than `offsets`.
         lacks_rows = (rewinds or not self._live) and any(replica.unseen())
 
-        if not checkpoint:
-            holds = not (lost or lacks_rows or offsets.start)
+        if not checkpoint:  # a first start, or one after an upgrade or on an emptied store
+            whole = not (lost or lacks_rows or offsets.start)
         table_id = checkpoint.table_id if checkpoint else replica.table_id or new_id()
         replica.table_id = table_id
-        if not checkpoint and not holds:
+        # Record a loss before mending it, or a crash would leave it looking whole.
+        if not checkpoint and not whole:
             await self._save(Checkpoint(table_id=table_id), replace=False)
-        elif checkpoint and holds and lacks_rows:
-            holds = False
+        elif checkpoint and whole and lacks_rows:
+            whole = False
             await self._save(checkpoint.model_copy(update={"marker": None}), replace=True)
 
         if lacks_rows:
@@ -100,11 +102,12 @@ class Changelog:
             await self._send_rows(replica.unseen())
         await self._send_rows(self._take_overtaken())
 
-        if (ours and not holds) or (owned and holds and not ours):
+        mended, taken_over = served_last and not whole, owned and whole and not served_last
+        if mended or taken_over:
             marker = await self._mark(offsets.start)
             new = Checkpoint(table_id=table_id, disk_id=replica.disk_id, marker=marker)
             await self._save(new, replace=bool(checkpoint))
-        self._checkpointed = ours or holds or not self._checkpoints
+        self._checkpointed = served_last or whole or not self._checkpoints
 
     def _refuse_another_table(self, checkpoint: Checkpoint) -> None:
         if self.replica.table_id not in (None, checkpoint.table_id) and any(self.replica.keys()):
