@@ -263,7 +263,7 @@ async def test_a_retry_that_keeps_ending_the_worker_is_dropped(rig, origin, monk
     await rig.commits(1)
     later_ms = times.now_ms() + times.DAY_MS
     monkeypatch.setattr(times, "now_ms", lambda: later_ms)
-    monkeypatch.setattr(Pipeline, "refresh", hang)
+    monkeypatch.setattr(Pipeline, "retry", hang)
     for _ in range(2):
         await retrying.wait()
         rig.guard.blame_stall()
