@@ -56,7 +56,7 @@ class Bench:
         numbers = range(first, first + count)
         pages = [article(number, self.origin.site(number), shape) for number in numbers]
         with ThreadPoolExecutor(2) as threads:
-            list(threads.map(Picture.file, {each for page in pages for each in page.candidates}))
+            list(threads.map(Picture.file, {each for page in pages for each in page.pictures}))
         return pages
 
     def after_warm_up(self, count, shape):
