@@ -19,6 +19,7 @@ MODES = {
     "peers": "pagecover and its peers on the same pages",
     "inputs": "small and large pages and pictures, renditions, recrawl rules",
     "calls": "start-up, the library and /recrawl/check",
+    "preview": "POST /preview of known and new pages, on serve and on workers",
     "worker": "new, held and unchanged pages on Kafka and MinIO, and latency",
     "machine": "slow origins, and two cores against one",
     "growth": "ten times the pages, and ten times the page size",

@@ -68,6 +68,8 @@ def _stand_in(address):
 
 async def _answer(folder, delay_ms, request):
     await asyncio.sleep(delay_ms / 1000)
+    if request.path == "/robots.txt":
+        return web.Response(text="User-agent: *\nDisallow: /search\n")
     if request.path.startswith("/files/"):
         file = folder / request.url.name
     else:
