@@ -14,6 +14,7 @@ from infra.stack import free_port
 from pagecover.config.load import parse_config
 from pagecover.events.outcomes import DeadLetter, Document, Image, Skip
 from pagecover.events.page import PageEvent
+from pagecover.storage.s3 import connect
 from tests.support.clients import answers, records, run
 from tests.support.manual import examples, page, replaced, script
 from tests.support.workers import merged
@@ -106,6 +107,8 @@ def test_the_page_names_every_field(model):
 async def test_an_unreachable_broker_gets_one_line(stack_config, tmp_path, command):
     broker = f"127.0.0.1:{free_port()}"
     config = merged(stack_config, {"kafka": {"brokers": [broker]}, "web": {"port": free_port()}})
+    store = parse_config(config).object_store
+    connect(store).make_bucket(store.bucket)  # `prune` looks at the store first
     done = await run(config, tmp_path, *command.split(), input="")
     assert (done.returncode, done.stdout) == (3, "")
     assert done.stderr == f"pagecover: cannot reach Kafka at {broker} (connection refused)\n"
