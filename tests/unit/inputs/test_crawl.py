@@ -208,7 +208,7 @@ ENTITIES = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
         (200, b"<html><body>Not found", "starts with <html>"),
         (200, b"<urlset><url><loc>a&b</loc>", "line 1"),
         (200, b"<urlset>" + b"<a>" * 1000, "too deep"),
-        (200, gzip.compress(b"<urlset>" + b" " * 200_000), "is over"),
+        (200, gzip.compress(b"<urlset>" + b" " * 200_000, mtime=0), "is over"),
         (200, f'<!DOCTYPE u [<!ENTITY e0 "x">{ENTITIES}]><urlset>&e9;'.encode(), "not a valid"),
     ],
     ids=lambda value: str(value)[:20],
