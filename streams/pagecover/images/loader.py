@@ -83,7 +83,9 @@ class ImageLoader:
             return await self._make(url, request)
         cached = _usable(self._images.get(_key(url, request.page_url)), request)
         if isinstance(cached, StoredImage):
-            cached = await self._storages.existing(cached, ask=request.objects_lost)
+            # `forget` deletes objects however young they are, so no cache can vouch for them.
+            ask = request.objects_lost or not self._storages.just_seen(cached)
+            cached = await self._storages.existing(cached, ask)
         if cached:
             return cached
         if (known := request.known) and known.image.url == url and self._is_large_enough(known):

@@ -119,6 +119,10 @@ class Storages:
         same = store_id == stored.store_id
         return stored if same else stored.model_copy(update={"store_id": store_id})
 
+    def just_seen(self, stored: StoredImage) -> bool:
+        keys = (rendition.key for rendition in stored.image.renditions)
+        return not self._destination or all(map(self._destination.objects.just_seen, keys))
+
     def located(self, state: ImageState) -> ImageState:
         """With each rendition's URL as readers must ask for it today."""
         if not (self._destination and (stored := state.stored)):

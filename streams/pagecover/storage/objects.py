@@ -1,7 +1,6 @@
 """What the pipeline needs of an object store, and one that is a directory."""
 
 import asyncio
-import math
 import re
 import secrets
 from pathlib import Path
@@ -25,8 +24,8 @@ class ObjectStore(Protocol):
     async def put(self, key: str, data: bytes, content_type: str, again: bool = False) -> None:
         """It may skip an upload that it made a short while ago, unless `again`."""
 
-    def seconds_since_upload(self, key: str) -> float:
-        """Since we began its last upload. Infinite if that is forgotten."""
+    def just_seen(self, key: str) -> bool:
+        """We began to upload it, or to look and found it, less than `CONFIRM_SECONDS` ago."""
 
     async def has(self, key: str) -> bool:
         """Asks the store itself. After a False, the next `put` of that key is not skipped."""
@@ -62,8 +61,8 @@ class FolderStore:
         except OSError as error:
             raise Unavailable(f"cannot write to {self._folder}: {error.strerror}") from None
 
-    def seconds_since_upload(self, key: str) -> float:
-        return math.inf
+    def just_seen(self, key: str) -> bool:
+        return False
 
     async def read(self, key: str) -> bytes | None:
         try:

@@ -22,6 +22,7 @@ from pagecover.config.store import StoreSettings
 from pagecover.errors import BadEvent, Unavailable
 from pagecover.retrying import attempts
 from pagecover.storage import marker, public_read
+from pagecover.storage.objects import CONFIRM_SECONDS
 from pagecover.storage.s3_client import (
     CONNECTIONS,
     Content,
@@ -69,6 +70,7 @@ class S3Store:
         self._threads = ThreadPoolExecutor(CONNECTIONS, "s3")
         self._patience = None if patient else _IMPATIENT_SECONDS
         self._recent: TTLCache[str, float] = TTLCache(20_000, RECENT_SECONDS)  # when each began
+        self._seen: TTLCache[str, float] = TTLCache(20_000, CONFIRM_SECONDS)  # when each was asked
         self._identities: dict[str, _Identity] = {}
         self._url = ""
         self._was_readable = False
@@ -102,23 +104,28 @@ class S3Store:
 
     async def put(self, key: str, data: bytes, content_type: str, again: bool = False) -> None:
         recent = self._recent  # if the store is replaced meanwhile, this upload is forgotten too
-        if again or key not in recent:
+        if again or key not in recent or not (self.just_seen(key) or await self.has(key)):
             began = time.monotonic()
             await self.write(lambda: self._put(key, data, content_type))
             recent[key] = began
 
-    def seconds_since_upload(self, key: str) -> float:
-        return time.monotonic() - self._recent.get(key, -math.inf)
+    def just_seen(self, key: str) -> bool:
+        seen = max(self._recent.get(key, -math.inf), self._seen.get(key, -math.inf))
+        return time.monotonic() - seen < CONFIRM_SECONDS
 
     async def has(self, key: str) -> bool:
+        began = time.monotonic()
         refusal = await self.call(lambda: self._head(key))
         if refusal == "AccessDenied":
             # That is also the answer for a missing key, unless we may not read at all.
             found = await self.identity(key.rpartition("/")[0]) == marker.UNREADABLE
         else:
             found = refusal is None
-        if not found:
+        if found:
+            self._seen[key] = began
+        else:
             self._recent.pop(key, None)
+            self._seen.pop(key, None)
         return found
 
     async def identity(self, prefix: str) -> str:
@@ -136,6 +143,7 @@ class S3Store:
             if self._settings.public_read:  # a bucket that was made again has lost its policy
                 await self.call(lambda: public_read.allow(self.client, self.bucket, prefix))
             self._recent = TTLCache(self._recent.maxsize, RECENT_SECONDS)
+            self._seen.clear()
         lasts = _UNREADABLE_IDENTITY_SECONDS if value == marker.UNREADABLE else _IDENTITY_SECONDS
         known.value, known.expires = value, asked + lasts
         return value

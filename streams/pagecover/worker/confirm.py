@@ -11,11 +11,11 @@ async def objects_exist(
 ) -> bool:
     """Ask once Kafka has acked `record`, which was made from `last` at the monotonic time `began`.
 
-    The store is not asked for an object that was uploaded, or named by `last`, just now.
+    The store is not asked for an object that was seen, or named by `last`, just now.
     """
     just_named = _keys(last) if time.monotonic() - began < CONFIRM_SECONDS else set()
     for key in _keys(record) - just_named:
-        if objects.seconds_since_upload(key) >= CONFIRM_SECONDS and not await objects.has(key):
+        if not (objects.just_seen(key) or await objects.has(key)):
             return False
     return True
 
