@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import itertools
 import secrets
 from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
@@ -67,15 +68,21 @@ class Table:
         with self._disk():
             self.rows.write({bytes.fromhex(page_id): row})
 
+    def compact(self) -> None:
+        """Until then, rows that have been replaced are still in the files."""
+        with self._disk():
+            self._db.compact_range(None, None)
+
     def records(self) -> Iterator[Record]:
         return (from_row(row) for _, row in self.rows)
 
     async def scan(self) -> AsyncIterator[tuple[str, Record]]:
         """Each id and record, as they were when this began. Other tasks get their turns."""
-        for count, (key, row) in enumerate(self.rows):
-            yield key.hex(), from_row(row)
-            if count % _ROWS_A_TURN == 0:
-                await asyncio.sleep(0)
+        rows = iter(self.rows)
+        while some := list(itertools.islice(rows, _ROWS_A_TURN)):
+            for found in [(key.hex(), from_row(row)) for key, row in some]:
+                yield found
+            await asyncio.sleep(0)
 
     @contextlib.contextmanager
     def _disk(self) -> Iterator[None]:

@@ -57,12 +57,14 @@ async def follow_due(
                         offsets.add(record.offset)
                         batch.append(_entry(due, partial(offsets.discard, record.offset)))
                 yield batch
-                ours = consumer.assignment() & ends.keys()
-                settled = {tp: min(unfinished[tp], default=ends[tp]) for tp in ours}
+                for tp in ends.keys() - consumer.assignment():  # or we might undo another's commits
+                    del ends[tp], unfinished[tp]
+                settled = {tp: min(unfinished[tp], default=end) for tp, end in ends.items()}
                 if settled and settled != committed:
                     await flush()
-                    with suppress(CommitFailedError, IllegalStateError):  # they come again
-                        await consumer.commit(committed := settled)
+                    with suppress(CommitFailedError, IllegalStateError):  # a rebalance
+                        await consumer.commit(settled)
+                        committed = settled
     finally:
         with suppress(TimeoutError):
             await asyncio.wait_for(consumer.stop(), _LEAVE_SECONDS)

@@ -1,12 +1,16 @@
-"""Reads each page's latest row from the changelog. Rows wait on disk, so memory does not grow."""
+"""Finds each page's latest row in the changelog. Rows wait on disk, so memory does not grow."""
 
+import itertools
+import os
 import sqlite3
 import tempfile
-from collections.abc import AsyncIterator, Collection, Iterator
+from collections.abc import AsyncIterator, Collection, Iterable
 from contextlib import closing
-from typing import IO
+from operator import itemgetter
 
-from pagecover.client.topic_reader import TopicReader
+from aiokafka import ConsumerRecord
+from pydantic import ValidationError
+
 from pagecover.errors import Unavailable
 from pagecover.history.checkpoint import is_marker
 from pagecover.record import Record, from_row
@@ -16,45 +20,47 @@ _SCHEMA = """
     PRAGMA cache_size = -32000;
     CREATE TABLE rows (page TEXT, start INTEGER, size INTEGER);
 """
-_BY_PAGE = "SELECT page, group_concat(start || ' ' || size) FROM rows GROUP BY page"
+_BATCH = 30
+_BY_PAGE = "SELECT page, start, size FROM rows ORDER BY page, rowid"
 
 
 async def latest_records(
-    log: TopicReader, ids: Collection[str] | None
+    log: AsyncIterator[list[ConsumerRecord]], ids: Collection[str] | None
 ) -> AsyncIterator[tuple[str, Record]]:
+    """The first comes once all of `log` has been read."""
     try:
-        with closing(sqlite3.connect("")) as db, tempfile.TemporaryFile() as spool:
+        with closing(sqlite3.connect("")) as db, tempfile.TemporaryFile(buffering=2**20) as spool:
             db.executescript(_SCHEMA)
-            # While we read, compaction may drop rows whose successors lie past our end.
-            for _ in range(2):
-                async for batch in log.to_end():
-                    places = [
-                        (page_id, spool.tell(), spool.write(each.value or b""))
-                        for each in batch
-                        if each.key and not is_marker(each.key)
-                        if (page_id := each.key.decode(errors="replace")) in (ids or ())
-                        or ids is None
-                    ]
-                    db.executemany("INSERT INTO rows VALUES (?, ?, ?)", places)
-            for page_id, places in db.execute(_BY_PAGE):
-                if record := _latest(_rows(spool, str(places))):
-                    yield page_id, record
-    except sqlite3.OperationalError as error:
+            end = 0
+            async for batch in log:
+                places = []
+                for each in batch:
+                    page_id = (each.key or b"").decode(errors="replace")
+                    if page_id and not is_marker(each.key) and (ids is None or page_id in ids):
+                        places.append((page_id, end, size := spool.write(each.value or b"")))
+                        end += size
+                db.executemany("INSERT INTO rows VALUES (?, ?, ?)", places)
+            spool.flush()
+            pages = (
+                (page_id, [os.pread(spool.fileno(), size, start) for _, start, size in found])
+                for page_id, found in itertools.groupby(db.execute(_BY_PAGE), itemgetter(0))
+            )
+            while some := list(itertools.islice(pages, _BATCH)):
+                for page_id, record in [(page, _latest(page, rows)) for page, rows in some]:
+                    if record:
+                        yield page_id, record
+    except (sqlite3.OperationalError, OSError) as error:
         raise Unavailable(f"cannot keep a temporary index (see TMPDIR): {error}") from None
 
 
-def _rows(spool: IO[bytes], places: str) -> Iterator[bytes]:
-    """In the log's order."""
-    for start, size in sorted(tuple(map(int, place.split())) for place in places.split(",")):
-        spool.seek(start)
-        yield spool.read(size)
-
-
-def _latest(rows: Iterator[bytes]) -> Record | None:
-    """As a worker would recover it."""
+def _latest(page_id: str, rows: Iterable[bytes]) -> Record | None:
+    """As a worker would recover it from these, which are in the log's order."""
     latest = None
     for row in rows:
-        record = from_row(row) if row else None
+        try:
+            record = from_row(row) if row else None
+        except ValidationError:
+            raise Unavailable(f"the changelog's row for {page_id!r:.80} cannot be read") from None
         if not (record and latest and latest.order > record.order):
             latest = record
     return latest

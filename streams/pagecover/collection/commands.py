@@ -16,6 +16,9 @@ from pagecover.record.filter import Filter
 from pagecover.recrawl.gate import Gate
 from pagecover.recrawl.revisit import revisit
 
+# Taking many rows through each step in turn is much faster than one row through all.
+_BATCH = 30
+
 log = logging.getLogger(__name__)
 
 
@@ -42,10 +45,16 @@ class Commands:
 
     async def export(self, only_due: bool) -> None:
         gate, now_ms = Gate(self.config.recrawl), times.now_ms()
-        async for record in self._records():
+        batch: list[tuple[Record, str]] = []
+        async for page_id, record in self._records():
             due_ms = revisit(gate, record).due_ms if only_due else 0
             if record.is_live and due_ms is not None and due_ms <= now_ms:
-                await self._report(result.document(record))
+                batch.append((record, page_id))
+            if len(batch) >= _BATCH:
+                await self._print([result.document(*each) for each in batch])
+                batch = []
+        if batch:
+            await self._print([result.document(*each) for each in batch])
 
     async def act(self, action: str, **fields: object) -> None:
         async def events() -> AsyncIterator[Action]:
@@ -53,7 +62,7 @@ class Commands:
                 for url in self.urls:
                     yield {"url": url, "action": action, **fields}
             else:
-                async for record in self._records():
+                async for _, record in self._records():
                     if record.is_live:
                         yield {"url": record.url, "action": action, **fields}
 
@@ -64,7 +73,7 @@ class Commands:
         unknown: list[str] | None = [] if block else None
 
         async def events() -> AsyncIterator[Action]:
-            async for record in self._records(unknown):
+            async for _, record in self._records(unknown):
                 keys.update(_object_keys(record))
                 files.update(self._files(record))
                 yield {"url": record.url, "action": action}
@@ -72,14 +81,13 @@ class Commands:
                 yield {"url": url, "action": action}
 
         await self.collection.apply(events(), self._report)
-        if keys:
-            self.counts.deleted += await self.collection.delete_unused(keys)
+        self.counts.deleted += await self.collection.erase(keys)
         if files:
             async for _, record in self.collection.records():
                 files.difference_update(self._files(record))
             self.counts.deleted += _delete(files)
 
-    async def _records(self, unknown: list[str] | None = None) -> AsyncIterator[Record]:
+    async def _records(self, unknown: list[str] | None = None) -> AsyncIterator[tuple[str, Record]]:
         """URLs that have no record are refused, or else added to `unknown`."""
         asked = {urls.page_id(url): url for url in self.urls}
         async for page_id, record in self.collection.records(set(asked) if asked else None):
@@ -87,7 +95,7 @@ class Commands:
             if not record.forgotten and (url := asked.pop(page_id, None)) and not record.url:
                 record = record.model_copy(update={"url": url})  # a row of format 1
             if self.wanted.admits(record, self.counts.left_out):
-                yield record
+                yield page_id, record
         for url in asked.values():
             if unknown is None:
                 self._refuse(url, actions.UNKNOWN.rule)
@@ -96,12 +104,15 @@ class Commands:
 
     async def _report(self, outcome: Outcome) -> None:
         if isinstance(outcome, Document):
-            await self.write(outcome.to_json())
-            self.counts.documents[outcome.change] += 1
+            await self._print([outcome])
         elif outcome.rule == actions.UNCHANGED.rule:
             self.counts.unchanged += 1
         else:
             self._refuse(outcome.url, outcome.rule)
+
+    async def _print(self, documents: Sequence[Document]) -> None:
+        await self.write(b"\n".join(document.to_json() for document in documents))
+        self.counts.documents.update(document.change for document in documents)
 
     def _refuse(self, url: str, cause: str) -> None:
         log.error("%s: %s", url, cause)

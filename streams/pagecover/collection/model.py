@@ -15,7 +15,7 @@ class PageCollection(Protocol):
         """Each page's id and latest record: all, or those with these `ids`. In no order."""
 
     async def apply(self, actions: AsyncIterator[Action], on_outcome: OnOutcome) -> None:
-        """Return once each action has had its outcome."""
+        """Return once each action has had its outcome, and `records` shows its change."""
 
-    async def delete_unused(self, keys: Collection[str]) -> int:
-        """Delete those of these objects that no record names, and say how many that were."""
+    async def erase(self, keys: Collection[str]) -> int:
+        """After a `forget`: delete those of these objects that no record names, and count them."""

@@ -50,7 +50,10 @@ class WorkDirCollection:
         ) as runner:
             await runner.feed(items())
 
-    async def delete_unused(self, keys: Collection[str]) -> int:
+    async def erase(self, keys: Collection[str]) -> int:
+        self.table.compact()
+        if not keys:
+            return 0
         source = records.of_table(self.table, self.work_dir)
         return await erase.in_work_dir(self.config, self.work_dir, source, keys)
 

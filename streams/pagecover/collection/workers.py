@@ -4,21 +4,28 @@ import asyncio
 import itertools
 import secrets
 from collections.abc import AsyncIterator, Collection
+from contextlib import AsyncExitStack
 from dataclasses import dataclass
 
-from pagecover import kafka
+from aiokafka import ConsumerRecord
+
+from pagecover import kafka, urls
 from pagecover.client import topics
 from pagecover.client.outcomes import answer
 from pagecover.client.producer import Producer
 from pagecover.client.topic_reader import TopicReader
 from pagecover.collection.changelog import latest_records
 from pagecover.collection.model import Action, OnOutcome
+from pagecover.collection.pending import Pending
 from pagecover.config import Config
 from pagecover.errors import ConfigError, Unavailable, first_failure
 from pagecover.events.page import ACTION_HEADER
+from pagecover.history.store import CheckpointStore
 from pagecover.kafka.topics import Topic
 from pagecover.prune import erase
+from pagecover.prune.history import History
 from pagecover.record import Record
+from pagecover.storage.s3 import S3Store
 
 # Fewer than a worker has in flight, so that they leave room for pages and are not parked.
 _OUTSTANDING = 200
@@ -28,29 +35,32 @@ SILENCE_SECONDS = 120
 @dataclass
 class WorkersCollection:
     config: Config
+    whole: bool = False  # refuse a changelog that may have lost rows
 
     async def records(
         self, ids: Collection[str] | None = None
     ) -> AsyncIterator[tuple[str, Record]]:
-        async with TopicReader.open(self.config, [await self._changelog()]) as log:
-            async for found in latest_records(log, ids):
-                yield found
+        async for found in latest_records(self._batches(), ids):
+            yield found
 
     async def apply(self, actions: AsyncIterator[Action], on_outcome: OnOutcome) -> None:
-        await self._changelog()
+        changelog = await self._changelog()
         names = self.config.kafka.topics
         outputs = await topics.ensure(self.config, names.documents, names.skipped)
         run, numbers = secrets.token_hex(6), itertools.count()
-        awaited, answered = set[bytes](), asyncio.Event()
+        awaited, answered = Pending(), asyncio.Event()
 
         async def collect() -> None:
             async for batch in log.follow():
                 for record in batch:
-                    action_id = dict(record.headers).get(ACTION_HEADER)
-                    if action_id in awaited and (outcome := answer(record)):
+                    action_id = dict(record.headers).get(ACTION_HEADER, b"")
+                    if record.topic == changelog.name and record.value:
+                        awaited.written(record.key, record.value)
+                    elif awaited.awaits(action_id) and (outcome := answer(record)):
                         await on_outcome(outcome)
-                        awaited.remove(action_id)
-                        answered.set()
+                        awaited.answered(action_id, outcome)
+                if awaited.drop_finished():
+                    answered.set()
 
         async def next_answer() -> None:
             answered.clear()
@@ -64,7 +74,7 @@ class WorkersCollection:
 
         async with (
             Producer(self.config) as producer,
-            TopicReader.open(self.config, outputs.values()) as log,
+            TopicReader.open(self.config, [*outputs.values(), changelog]) as log,
         ):
             await log.skip_to_end()
             try:
@@ -73,7 +83,8 @@ class WorkersCollection:
                     async for action in actions:
                         while len(awaited) >= _OUTSTANDING:
                             await next_answer()
-                        awaited.add((action_id := f"{run}-{next(numbers)}").encode())
+                        action_id = f"{run}-{next(numbers)}"
+                        awaited.add(action_id.encode(), urls.page_id(str(action["url"])))
                         await producer.send(action | {"action_id": action_id})
                     await producer.flush()
                     while awaited:
@@ -82,8 +93,27 @@ class WorkersCollection:
             except ExceptionGroup as failures:
                 raise first_failure(failures) from None
 
-    async def delete_unused(self, keys: Collection[str]) -> int:
-        return await erase.for_workers(self.config, keys)
+    async def erase(self, keys: Collection[str]) -> int:
+        return await erase.for_workers(self.config, keys) if keys else 0
+
+    async def _batches(self) -> AsyncIterator[list[ConsumerRecord]]:
+        config, topic = self.config, await self._changelog()
+        async with AsyncExitStack() as opened:
+            enter, history, checkpoints = opened.enter_async_context, None, None
+            if self.whole and config.object_store:
+                store = await enter(S3Store.open(config.object_store, patient=False, create=False))
+                checkpoints = CheckpointStore(store, config.kafka.app_id)
+            if self.whole:
+                history = await enter(History.open(config, topic, checkpoints))
+            log = await enter(TopicReader.open(config, [topic]))
+            # While we read, compaction may drop rows whose successors lie past our end.
+            for _ in range(2):
+                async for batch in log.to_end():
+                    if history:
+                        history.has_read(batch)
+                    yield batch
+            if history:
+                await history.check()
 
     async def _changelog(self) -> Topic:
         name = kafka.changelog_topic(self.config.kafka)

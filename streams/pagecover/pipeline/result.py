@@ -29,12 +29,12 @@ class Result(NamedTuple):
         return self._replace(outcome=outcome, record=record)
 
 
-def document(record: Record) -> Document:
-    """The last one that was sent. The record must have its URL."""
+def document(record: Record, page_id: str | None = None) -> Document:
+    """The last one that was sent. The record must have its URL. Its `page_id` saves some time."""
     assert record.url
     visit, stored = record.visit, record.image.stored
     return Document(
-        id=urls.page_id(record.url),
+        id=page_id or urls.page_id(record.url),
         url=record.url,
         fetched_at=times.rfc3339(visit.fetched_ms),
         next_due_at=_time(record.next_due_ms),

@@ -1,12 +1,12 @@
-"""Refuses a changelog that may lack rows, since their objects would look unused."""
+"""Refuses a changelog that may lack rows: their pages would be left out, and their objects go."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Self
 
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
 from aiokafka.errors import TopicAuthorizationFailedError
 
 from pagecover import kafka
@@ -24,7 +24,7 @@ _SAMPLE = 100
 class History:
     config: Config
     topic: Topic
-    store: CheckpointStore
+    store: CheckpointStore | None  # None: the workers have no object store
     reader: AIOKafkaConsumer
     # As they were before any row was read.
     checkpoints: dict[TopicPartition, Checkpoint | None]
@@ -35,15 +35,24 @@ class History:
     @classmethod
     @asynccontextmanager
     async def open(
-        cls, config: Config, topic: Topic, store: CheckpointStore
+        cls, config: Config, topic: Topic, store: CheckpointStore | None
     ) -> AsyncIterator[Self]:
-        checkpoints = {tp: await store.get(tp.partition) for tp in topic.partitions}
+        if topic.settings.get("cleanup.policy") != "compact":
+            raise ConfigError(
+                f"{topic.name} is not known to be compacted only, so it may have lost rows"
+            )
+        checkpoints = {
+            tp: await store.get(tp.partition) if store else None for tp in topic.partitions
+        }
         options = kafka.consumer_options(config.kafka) | {"fetch_max_wait_ms": 10}
         with topics.translated():
             async with AIOKafkaConsumer(**options) as reader:
-                accepted = await store.loss_was_accepted()
+                accepted = store and await store.loss_was_accepted()
                 awaited = set() if accepted else await _oldest_documents(config, reader)
                 yield cls(config, topic, store, reader, checkpoints, awaited)
+
+    def has_read(self, records: Iterable[ConsumerRecord]) -> None:
+        self.awaited.difference_update(record.key for record in records)
 
     async def check(self) -> None:
         """Call it once the changelog has been read to its end."""
@@ -57,6 +66,7 @@ class History:
 
     async def accept_loss(self) -> None:
         """Record that what the changelog holds now is all that there is."""
+        assert self.store
         async with AIOKafkaProducer(**kafka.producer_options(self.config)) as producer:
             for tp, offsets in (await self._in_doubt()).items():
                 key, old = new_marker_key(), self.checkpoints[tp]
@@ -86,8 +96,10 @@ class History:
 
 
 async def _oldest_documents(config: Config, reader: AIOKafkaConsumer) -> set[bytes | None]:
-    """The ids of each partition's first documents that name our objects, if we may read them."""
-    name, ours = config.kafka.topics.documents, f'"key":"{config.kafka.app_id}/'.encode()
+    """The ids of each partition's first documents, if we may read them."""
+    name = config.kafka.topics.documents
+    # Applications may share the topic, and only an object's key tells theirs from ours.
+    ours = f'"key":"{config.kafka.app_id}/'.encode() if config.object_store else b""
     ids: set[bytes | None] = set()
     if not (topic := (await topics.find(config, name)).get(name)):
         return ids

@@ -46,8 +46,6 @@ async def of_workers(
         raise ConfigError(
             f"kafka.appId: there is no topic {name}, so nothing says which objects are in use"
         )
-    if topic.settings.get("cleanup.policy") != "compact":
-        raise ConfigError(f"{name} is not known to be compacted only, so it may have lost rows")
     settled_ms = times.now_ms() - grace_seconds * 1000
     async with (
         History.open(config, topic, CheckpointStore(store, config.kafka.app_id)) as history,
@@ -58,7 +56,7 @@ async def of_workers(
 
         async def unread() -> AsyncIterator[list[Row]]:
             async for records in log.to_end():
-                history.awaited.difference_update(record.key for record in records)
+                history.has_read(records)
                 rows = (record for record in records if not is_marker(record.key))
                 yield [Row(r.key or b"", _record(r), r.timestamp < settled_ms) for r in rows]
             if loss != "overlook":  # after each read, as the topic may go while we run

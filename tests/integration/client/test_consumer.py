@@ -87,6 +87,13 @@ async def test_a_late_older_document_is_held_back(config):
     assert found == [(URLS[0], "01.500Z"), (URLS[1], "00Z"), (URLS[0], "01.500Z"), (URLS[0], "02Z")]
 
 
+async def test_of_one_fetchs_documents_a_lower_revision_is_held_back(config):
+    sent = [document(URLS[0], ms, revision=n) for ms, n in ((0, 7), (0, 6), (0, 8), (1000, 1))]
+    await write(config, config.kafka.topics.documents, *sent)
+    async with consumer(config) as documents:
+        assert [each.revision for each in await take(documents, 3)] == [7, 8, 1]
+
+
 async def test_each_kind_of_outcome_has_its_type(config):
     names = config.kafka.topics
     await write(config, names.documents, document(URLS[0]))

@@ -30,6 +30,9 @@ def export(
     site: options.Sites = None,
     image_status: options.ImageStatuses = None,
     due: Annotated[bool, typer.Option("--due", help="Only the pages that are due.")] = False,
+    accept_loss: Annotated[
+        bool, typer.Option("--accept-loss", help="Go on though the changelog has lost rows.")
+    ] = False,
     config: options.ConfigFiles = None,
     work_dir: WorkDir = None,
 ) -> None:
@@ -38,7 +41,7 @@ def export(
     Example: pagecover export --work-dir .pagecover --site example.com > documents.jsonl
     """
     wanted = options.record_filter(site, image_status)
-    _run(lambda commands: commands.export(due), urls, wanted, config, work_dir)
+    _run(lambda commands: commands.export(due), urls, wanted, config, work_dir, not accept_loss)
 
 
 def refresh(
@@ -124,6 +127,7 @@ def _run(
     wanted: "Filter",
     config: Sequence[Path] | None,
     work_dir: Path | None,
+    whole: bool = False,
 ) -> None:
     import uvloop
 
@@ -147,7 +151,7 @@ def _run(
             else:
                 from pagecover.collection.workers import WorkersCollection
 
-                collection = WorkersCollection(settings)
+                collection = WorkersCollection(settings, whole)
             write = Sink(sys.stdout.fileno(), "standard output").write
             await work(Commands(settings, collection, urls or (), wanted, write, counts))
 
