@@ -25,6 +25,7 @@ MODES = {
     "growth": "ten times the pages, and ten times the page size",
     "state": "up to 5 million remembered URLs: bytes, recovery, a sizing table",
     "inspector": "each of the inspector's lists at a million rows",
+    "export": "export of a million rows, from a work directory and from a changelog",
     "quality": "thumbnails against a full-quality reference, by SSIM",
 }
 
