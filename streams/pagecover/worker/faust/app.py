@@ -205,7 +205,8 @@ class Worker:
         }
         wiring = hooks.Wiring(
             consumer_options=kafka.consumer_options(settings) | group_options,
-            producer_options=kafka.producer_options(self.config),
+            # A page would linger twice. Under load, batches form behind the request in flight.
+            producer_options=kafka.producer_options(self.config) | {"linger_ms": 0},
             input_topic=settings.topics.pages,
             member_file=work_dir / "group-member",
             on_assigned=self._begin_assignment,
