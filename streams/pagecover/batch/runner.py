@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from pathlib import Path
 from typing import Protocol, Self
@@ -9,7 +10,7 @@ from typing import Protocol, Self
 from pagecover.batch.table import Table
 from pagecover.budget import Budget
 from pagecover.config import Config
-from pagecover.errors import BadEvent, first_failure
+from pagecover.errors import BadEvent, first_failure, is_fatal
 from pagecover.events.page import PageEvent
 from pagecover.inputs.item import Item
 from pagecover.pipeline import Job, Pipeline, Result
@@ -18,6 +19,8 @@ from pagecover.pipeline.parking import park_slow_pages
 from pagecover.pipeline.retries import RetryRunner
 from pagecover.pipeline.turns import Turns
 from pagecover.table.retry_index import Owed
+
+log = logging.getLogger(__name__)
 
 
 class Receiver(Protocol):
@@ -46,12 +49,16 @@ class Runner:
         retried: tuple[Owed, ...] = ("waiting",),
         patient: bool = False,
     ) -> AsyncIterator[Self]:
-        """Leaving the block finishes the parked pages. The first failure ends all."""
+        """Leaving the block finishes the parked pages. The first failure ends all.
+
+        A `patient` runner outlasts the object store's outages, and a bug that one retry sets off.
+        """
         async with Pipeline.open(
             config, work_dir, prefix=table.prefix(), patient=patient
         ) as pipeline:
             runner = cls(pipeline, table, receiver)
-            retries = RetryRunner(pipeline, {0: table.retries}, retried, runner._resume)
+            resume = runner._resume_or_drop if patient else runner._resume
+            retries = RetryRunner(pipeline, {0: table.retries}, retried, resume)
             try:
                 async with asyncio.TaskGroup() as background:
                     background.create_task(retries.run())
@@ -115,6 +122,14 @@ class Runner:
         async with self.turns.of(page_id):
             if job := rebased(tried, last, self.table.get(page_id)):
                 await self._save(page_id, await self.pipeline.finish(job), resumed=True)
+
+    async def _resume_or_drop(self, name: int, key: bytes) -> None:
+        try:
+            await self._resume(name, key)
+        except Exception as error:
+            if is_fatal(error):
+                raise
+            log.exception("a retry set off a bug in pagecover")
 
     async def _save(self, page_id: str, done: Result, resumed: bool = False) -> None:
         await self.receiver.result(done, resumed)

@@ -1,16 +1,24 @@
 """The life of `pagecover serve`: its token, its retries, and how it ends."""
 
 import asyncio
+import contextlib
 import json
 import re
 import threading
 from functools import partial
+from unittest.mock import AsyncMock
 
 import aiohttp
 from aiohttp import web
 
+from pagecover import times
+from pagecover.batch.runner import Runner
+from pagecover.batch.table import Table
+from pagecover.events.page import decode
+from pagecover.pipeline import Pipeline, backoff
 from tests.support import rigged
 from tests.support.commands import parsed, run, started
+from tests.support.fixtures import config
 from tests.support.pictures import picture
 from tests.support.serving import Server, call
 from tests.support.workers import until
@@ -56,8 +64,11 @@ async def test_work_goes_on_without_a_caller_and_through_a_stop(tmp_path, origin
             await until(lambda: server.documents(failing)[1:])
             assert [each["image_status"] for each in server.documents(failing)] == ["failed", "ok"]
 
-            bug = await preview({"url": f"{origin.url}/bug", "content_type": "application/pdf"})
-            assert bug[:2] == (500, "bug")
+            async def bug():
+                reply = await preview({"url": f"{origin.url}/bug", "content_type": "text/plain"})
+                return reply.status != 504 and reply
+
+            assert (await until(bug))[:2] == (500, "bug")
 
             waiting = asyncio.create_task(preview({"url": last}))
             await until(lambda: "/last.jpg" in origin.paths)
@@ -72,6 +83,22 @@ async def test_work_goes_on_without_a_caller_and_through_a_stop(tmp_path, origin
         url: server.documents(url)[-1] for url in (slow, failing, last)
     }
     assert "correct-horse" not in server.output()
+
+
+async def test_a_bug_in_one_retry_does_not_end_it(tmp_path, origin, monkeypatch, caplog):
+    async def retry(*_):
+        raise ZeroDivisionError
+
+    monkeypatch.setattr(backoff, "TEMPORARY_DELAYS_MS", (1,))
+    monkeypatch.setattr(Pipeline, "retry", retry)
+    body = f"<meta property=og:image content={origin.serve('/a.jpg', status=500)}>"
+    event = decode(json.dumps({"url": origin.url, "body": body}).encode(), times.now_ms())
+    with contextlib.closing(Table(tmp_path)) as table:
+        opening = Runner.open(config(), tmp_path, table, AsyncMock(), ("failed",), patient=True)
+        async with opening as runner:
+            await runner.submit(event, lambda: None)
+            await until(lambda: "a retry set off a bug" in caplog.text)
+        assert table.get(event.id).retry  # for the next start
 
 
 async def test_a_document_that_cannot_be_printed_is_not_remembered(tmp_path):
