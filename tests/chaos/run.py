@@ -30,6 +30,8 @@ SETTINGS = {
         "drainSeconds": 3,
     },
     "limits": {"processes": 1},
+    # The release's rendition, so that an upgrade changes no document.
+    "featuredImage": {"imageFormat": "png"},
 }
 
 
