@@ -5,6 +5,7 @@ from prometheus_client import Counter
 
 from pagecover import times
 from pagecover.errors import BadEvent
+from pagecover.events.outcomes import Model
 from pagecover.events.page import PageEvent, decode
 from pagecover.record import digest
 from pagecover.web import bodies
@@ -52,14 +53,10 @@ def _event(body: bytes) -> PageEvent:
 
 
 def _response(answer: Answer) -> web.Response:
-    result: str
+    body: Model
     if isinstance(answer, PreviewError):
-        status, result, body = STATUSES[answer.code], answer.code, answer.to_json()
+        status, result, body = STATUSES[answer.code], str(answer.code), answer
     else:
-        status, result, body = (
-            200,
-            "new" if answer.is_new else "remembered",
-            answer.document.to_json(),
-        )
+        status, result, body = 200, "new" if answer.is_new else "remembered", answer.document
     PREVIEWS.labels(result).inc()
-    return web.json_response(body=body, status=status, headers={RESULT_HEADER: result})
+    return web.json_response(body=body.to_json(), status=status, headers={RESULT_HEADER: result})

@@ -12,17 +12,20 @@ from functools import partial
 import pytest
 from aiohttp import web
 
+from pagecover import urls
+from pagecover.batch.table import Table
 from tests.support.commands import run
 from tests.support.manual import examples, replaced
 from tests.support.origin import Origin
 from tests.support.serving import Server, call
 from tests.support.workers import until
+from tests.unit.pipeline import released
 
 BLOCKED, FORGOTTEN = "https://site.example/blocked", "https://site.example/forgotten"
 CHALLENGE = {"cf-mitigated": "challenge", "Content-Type": "text/html"}
 CONFIG = {
     "fetch": {"allowNetworks": ["127.0.0.0/29"]},
-    "web": {"previewsAtOnce": 4},
+    "web": {"previewsAtOnce": 4, "advertisedUrl": "http://proxy.example"},
     "limits": {"processes": 1, "eventBytes": 2**21},
     "recrawl": {
         "minFrequencies": [
@@ -233,6 +236,7 @@ async def test_a_body_over_the_limit_is_refused(preview):
         {"Origin": "null"},
         {"Sec-Fetch-Site": "same-site"},
         {"Host": "rebound.example"},
+        {"Host": "proxy.example"},
         {"X-Forwarded-For": "203.0.113.7"},
         {"Forwarded": "for=203.0.113.7"},
     ],
@@ -245,15 +249,29 @@ async def test_without_a_token_only_a_local_program_may_call(preview, origin, he
 
 async def test_the_other_endpoints_answer_as_described(preview, server, http, origin):
     url = story(origin, "/story")
-    await preview({"url": url})
+    (rendition,) = (await preview({"url": url})).body["image"]["renditions"]
     ask = partial(call, http, server)
     assert not (await ask("/recrawl/check", {"urls": [url]})).body["results"][0]["due"]
     assert (await ask("/recrawl/record", {"url": url})).body["record"]["url"] == url
     assert (await ask("/recrawl/check", {"urls": [5]})).status == 400
     assert [(await ask(path)).body for path in ("/healthz", "/readyz")] == [b"ok\n"] * 2
     assert b'pagecover_previews_total{result="new"}' in (await ask("/metrics")).body
+    stored = await ask(f"/pictures/{rendition['key'].rpartition('/')[2]}")
+    assert (stored.status, len(stored.body)) == (200, rendition["bytes"])
     assert (await ask(f"/pictures/{'0' * 64}.jpg")).status == 404
     assert "A story" in (await server.get(f"/lookup?url={url}"))[1]
+
+
+async def test_a_page_that_an_earlier_release_stored_is_remembered(serve, http, tmp_path):
+    released.unpack(tmp_path / "work")
+    view = await serve(recrawl={"minFrequencies": [{"value": "never"}]})
+    with contextlib.closing(Table(tmp_path / "work")) as table:
+        view.record = lambda url: table.get(urls.page_id(url))
+        sent = released.documents()["ok"]
+        async with http.post(f"{view.url}/preview", json={"url": sent["url"]}) as response:
+            document = await response.json()
+    fields = ("id", "url", "fetched_at", "title", "author", "image_status")
+    assert [document[name] for name in fields] == [sent[name] for name in fields]
 
 
 async def test_the_manuals_example_runs(server, origin):
