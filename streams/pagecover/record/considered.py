@@ -18,7 +18,7 @@ class Considered(NamedTuple):
     """One candidate. A row holds it as an array, so new fields go last, with a default."""
 
     name: str
-    score: float
+    score: float  # the built-in one
     # The names of the strongest reasons, strongest first.
     pros: tuple[str, ...]
     cons: tuple[str, ...]
@@ -34,7 +34,8 @@ class Considered(NamedTuple):
             elif weight <= -LEAST_WEIGHT and name not in BASELINES:
                 cons.append(name)
         strongest = tuple(pros[::-1][:_MOST_REASONS]), tuple(cons[:_MOST_REASONS])
-        return cls(file_name(candidate.url), round(candidate.score, 2), *strongest, fate)
+        score = candidate.score if candidate.built_in_score is None else candidate.built_in_score
+        return cls(file_name(candidate.url), round(score, 2), *strongest, fate)
 
 
 def file_name(url: str) -> str:

@@ -66,6 +66,15 @@ async def test_the_stored_choice_is_explained_with_no_request(
     assert len(origin.seen) == asked and "signature" not in said
 
 
+async def test_another_strategy_is_named(serve, http, origin, story):
+    view = await serve(featuredImage={"strategy": "largest"})
+    origin.picture("/photo.jpg")
+    body = f'{PHOTO}<img src="{origin.picture("/big.jpg", 900, 900)}">'
+    await view.visit(url=story, body=body)
+    said = await why(http, view, url=story)
+    assert "big.jpg is the largest" in said and "photo.jpg runner-up" in said
+
+
 async def test_pins_and_erased_pages_say_so(serve, http, origin, story):
     view = await serve()
     await view.visit(url=story, body="<p>Words.")

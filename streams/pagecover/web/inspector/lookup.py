@@ -68,7 +68,7 @@ def routes(view: WorkerView, recrawl: Recrawl, collection: Collection) -> list[w
             record=record,
             advice=url and view.pipeline.advise(url, sitemap, record, now_ms),
             card=card_of(page_id, record, settings.storage_inline_field),
-            why=why(record, settings.strategy),
+            why=why(record, settings),
         )
 
     return [web.get("/lookup", lookup)]

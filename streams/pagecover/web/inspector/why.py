@@ -2,17 +2,11 @@
 
 from typing import NamedTuple
 
+from pagecover.config.image import ImageSettings
 from pagecover.failure import Failure
-from pagecover.page.model import Strategy
 from pagecover.record import NotSearched, Record, Settled, StoredImage, Unsettled
 from pagecover.record.considered import CHOSEN, OUTRANKED, Considered, file_name
 from pagecover.web.inspector import words
-
-_WON = {
-    "best": "is the likeliest to be the page’s own picture",
-    "first": "is the first usable picture in the page",
-    "largest": "is the largest usable picture in the page",
-}
 
 
 class Why(NamedTuple):
@@ -20,7 +14,7 @@ class Why(NamedTuple):
     candidates: tuple[Considered, ...] = ()
 
 
-def why(record: Record, strategy: Strategy) -> Why:
+def why(record: Record, settings: ImageSettings) -> Why:
     state = record.image
     if record.pin:
         pinned = "this picture to the page" if record.pin.url else "the page to have no picture"
@@ -35,7 +29,7 @@ def why(record: Record, strategy: Strategy) -> Why:
     if isinstance(state, Unsettled) and not state.decided:
         said = [_held_up(state)]
     elif state.stored:
-        said = _chosen(state.stored, state.cause, candidates, strategy)
+        said = _chosen(state.stored, state.cause, candidates, settings)
     else:
         rejected = record.page.rejected
         candidates = candidates or ((rejected,) if rejected else ())
@@ -52,7 +46,10 @@ def _held_up(state: Unsettled) -> str:
 
 
 def _chosen(
-    stored: StoredImage, cause: Failure | None, noted: tuple[Considered, ...], strategy: Strategy
+    stored: StoredImage,
+    cause: Failure | None,
+    noted: tuple[Considered, ...],
+    settings: ImageSettings,
 ) -> list[str]:
     name = file_name(stored.image.url)
     if cause and cause.kind != "final":
@@ -60,11 +57,23 @@ def _chosen(
     elif cause or any(each.fate not in (CHOSEN, OUTRANKED) for each in noted):
         said = [f"{name} is the best picture that could be used."]
     else:
-        said = [f"{name} {_WON[strategy]}."]
-    said.append(f"It was found {words.source(stored.image.source)}, and verified by download.")
+        said = [f"{name} {_won(noted, settings)}."]
+    source = words.source(stored.image.source)
+    said.append(f"The picture shown was found {source}, and verified by download.")
     if not noted:
         said.append("An earlier release chose it and kept no reasons. The next choice will.")
     return said
+
+
+def _won(noted: tuple[Considered, ...], settings: ImageSettings) -> str:
+    """Only the strategy `best` gives reasons, so they also tell if it has been changed since."""
+    if settings.scoring:
+        return "came first under featuredImage.scoring, which overrules the built-in reasons"
+    if any(each.pros or each.cons for each in noted):
+        return "is the likeliest to be the page’s own picture"
+    if settings.strategy == "best":
+        return "came first among the page’s pictures"
+    return f"is the {settings.strategy} usable picture in the page"
 
 
 def _no_picture(record: Record, state: Settled | Unsettled) -> str:
