@@ -3,6 +3,7 @@
 import asyncio
 import random
 import time
+from functools import partial
 
 import aiohttp
 from selectolax.lexbor import LexborHTMLParser
@@ -15,6 +16,7 @@ from pagecover import kafka, times, urls
 from pagecover.failure import Failure
 from pagecover.record import Retry, Unsettled, from_row, to_row
 from pagecover.table.listing import position
+from tests.support.workers import until
 
 ROWS = 1_000_000
 SITES = 10_000
@@ -39,10 +41,17 @@ async def run(bench):
             for worker in workers:
                 worker.start()
             await running.balanced()
-            seconds = time.monotonic() - started
+            ready = time.monotonic()
+            await until(partial(_is_indexed, workers[0]), PATIENCE)
+            indexing = time.monotonic() - ready
             rows = await _measure(workers[0], _paths(count, oldest_ms), 10 * bench.rounds)
-    title = f"{count:,} rows on two workers, written and recovered in {seconds:.0f} s"
-    table(title, ["page", "items", "ms"], rows)
+    took = f"written and recovered in {ready - started:.0f} s, and indexed in {indexing:.0f} s"
+    table(f"{count:,} rows on two workers, {took}", ["page", "items", "ms"], rows)
+
+
+async def _is_indexed(worker):
+    status, text = await worker.get("/?site=none.example")
+    return status == 200 and "documents are missing" not in text
 
 
 def _templates(records):

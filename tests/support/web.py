@@ -76,6 +76,7 @@ async def serve(start, tmp_path):
             sections.setdefault("featuredImage", {"storages": ["INLINE"]})
             table = Table(Path(tempfile.mkdtemp(dir=tmp_path)))
             opened.callback(table.close)
+            await table.build_listing()
             view = View(config(**sections), await start(**sections), table)
             await opened.enter_async_context(web.serve(view))
             return view

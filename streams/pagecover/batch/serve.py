@@ -26,12 +26,13 @@ async def serve(config: Config, work_dir: Path, outputs: Outputs) -> None:
             number, lambda: running.cancelling() or running.cancel()
         )
     with contextlib.suppress(asyncio.CancelledError), contextlib.closing(Table(work_dir)) as table:
-        await table.rows.mend()
         opening = Runner.open(
             config, work_dir, table, announced, retried=("waiting", "failed"), patient=True
         )
         async with opening as runner, web.serve(view := WorkDirView(runner, announced)):
+            building = asyncio.create_task(table.build_listing())
             try:
-                await asyncio.shield(view.failure)
+                await asyncio.gather(building, asyncio.shield(view.failure))
             finally:
+                building.cancel()
                 log.info("stopping")

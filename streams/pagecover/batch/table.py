@@ -68,6 +68,10 @@ class Table:
         with self._disk():
             self.rows.write({bytes.fromhex(page_id): row})
 
+    async def build_listing(self) -> None:
+        with self._disk():
+            await self.rows.build(LISTING)
+
     def compact(self) -> None:
         """Until then, rows that have been replaced are still in the files."""
         with self._disk():

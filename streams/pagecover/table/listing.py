@@ -50,7 +50,7 @@ def _entries(key: bytes, row: bytes) -> list[bytes]:
     return [entry, urls.host(summary.url).encode() + entry] if summary.url else [entry]
 
 
-LISTING = Index(b"listing", b"1", _entries)
+LISTING = Index(b"listing", b"1", _entries, deferred=True)
 
 
 def latest(

@@ -13,6 +13,9 @@ from pagecover.table.retry_index import PREFIX, RetryIndex
 _ROWS_A_TURN = 500  # of the event loop
 _ID_LENGTHS = (32, 64)  # a page's id, as bytes or in hex
 _ENTRIES, _VERSIONS = b"index/", b"index-version/"
+# The key at which an unfinished `build` goes on.
+_UNBUILT = b"index-unbuilt/"
+_ROWS_A_STEP, _STEP_PAUSE_SECONDS = 100, 0.001
 
 
 class Index(NamedTuple):
@@ -23,6 +26,8 @@ class Index(NamedTuple):
     version: bytes
     # For a row's key and bytes. No two rows may give the same entry. Every write calls it.
     entries: Callable[[bytes, bytes], Iterable[bytes]]
+    # `build` makes it while the table is in use. Until that begins, it costs writes nothing.
+    deferred: bool = False
 
     @property
     def prefix(self) -> bytes:
@@ -32,25 +37,21 @@ class Index(NamedTuple):
 class RowStore:
     """Keys of any other length than a page id's are free for the owner's own marks.
 
-    Call `mend` before reading one of the `indexes`.
+    Call `mend` before reading one of the `indexes`, or `build` for one that is deferred.
     """
 
     def __init__(self, db: Rdict, indexes: Sequence[Index] = ()) -> None:
         self._db, self._indexes = db, indexes
         self.rows_mended = 0
-        if indexes and next(self.keys(b""), None) is None:  # a new table has nothing to mend
-            for index in indexes:
-                db.put(_VERSIONS + index.name, index.version)
+        self._kept = [each for each in indexes if not each.deferred or self._is_current(each)]
         self.retries = RetryIndex(db)
         # Indexes that an earlier run kept and this one does not. The first write outdates them.
-        self._unkept = set(self.keys(_VERSIONS)) - {_VERSIONS + each.name for each in indexes}
+        self._unkept = set(self.keys(_VERSIONS)) - {_VERSIONS + each.name for each in self._kept}
         # No entry lies before these. RocksDB would otherwise step over all the deleted ones.
         self._fronts = {index.name: index.prefix for index in indexes}
 
     def __iter__(self) -> Iterator[tuple[bytes, bytes]]:
-        for key, row in cast(Iterator[tuple[bytes, bytes]], self._db.items()):
-            if _is_row(key):
-                yield key, row
+        return self._rows()
 
     def keys(self, prefix: bytes, start: bytes = b"") -> Iterator[bytes]:
         keys = cast(Iterator[bytes], self._db.keys(from_key=max(prefix, start)))
@@ -76,9 +77,9 @@ class RowStore:
         batch = WriteBatch(raw_mode=True)
         for key, row in rows.items():
             if _is_row(key):
-                old = self.get(key) if self._indexes or self.retries.counts.total() else None
+                old = self.get(key) if self._kept or self.retries.counts.total() else None
                 self.retries.replace(batch, key, retry_in(old), retry_in(row))
-                self._replace_entries(batch, self._indexes, key, old, row)
+                self._replace_entries(batch, self._kept, key, old, row)
                 while self._unkept:
                     batch.delete(self._unkept.pop())
             batch.put(key, row) if row else batch.delete(key)
@@ -86,12 +87,10 @@ class RowStore:
 
     async def mend(self, everything: bool = False) -> None:
         """Make the outdated indexes again, or `everything` after a release that kept none."""
-        outdated = [
-            index
-            for index in self._indexes
-            if everything or self.get(_VERSIONS + index.name) != index.version
-        ]
+        needed = [index for index in self._indexes if not index.deferred]
+        outdated = [index for index in needed if everything or not self._is_current(index)]
         if everything:
+            self._kept = needed
             self._clear(_VERSIONS, PREFIX)
             self.retries = RetryIndex(self._db)
         elif not outdated:
@@ -108,6 +107,46 @@ class RowStore:
             self.rows_mended += len(some)
             await asyncio.sleep(0)
         self.write({_VERSIONS + index.name: index.version for index in outdated})
+
+    async def build(self, index: Index) -> None:
+        """Make a deferred index, from where the last call stopped. Writes may go on meanwhile."""
+        version, unbuilt = _VERSIONS + index.name, _UNBUILT + index.name
+        if index not in self._kept:
+            self._clear(index.prefix)
+            self.write({version: index.version, unbuilt: b"\0"})
+            self._unkept.discard(version)
+            self._kept.append(index)
+        while start := self.get(unbuilt):
+            # Read anew each time, since an iterator would give rows as they once were.
+            some = list(itertools.islice(self._rows(start), _ROWS_A_STEP))
+            batch = WriteBatch(raw_mode=True)
+            for key, row in some:
+                self._replace_entries(batch, [index], key, None, row)
+            more = len(some) == _ROWS_A_STEP
+            batch.put(unbuilt, some[-1][0] + b"\0") if more else batch.delete(unbuilt)
+            self._db.write(batch)
+            if more:
+                await asyncio.sleep(_STEP_PAUSE_SECONDS)
+
+    def is_built(self, index: Index) -> bool:
+        return index in self._kept and not self.get(_UNBUILT + index.name)
+
+    def _is_current(self, index: Index) -> bool:
+        return self.get(_VERSIONS + index.name) == index.version
+
+    def _rows(self, start: bytes = b"\0") -> Iterator[tuple[bytes, bytes]]:
+        """It leaps over the indexes' entries, which may be millions in a row."""
+        items, beyond = self._db.iter(), _ENTRIES[:-1] + b"0"
+        items.seek(start)
+        while items.valid():
+            key = cast(bytes, items.key())
+            if key.startswith(_ENTRIES):
+                items.seek(beyond)
+                continue
+            if _is_row(key):
+                yield key, items.value()
+            items.next()
+        items.status()  # raises if a failure ended it
 
     def _replace_entries(
         self,
@@ -133,4 +172,4 @@ class RowStore:
 
 
 def _is_row(key: bytes) -> bool:
-    return len(key) in _ID_LENGTHS and not key.startswith((PREFIX, _ENTRIES, _VERSIONS))
+    return len(key) in _ID_LENGTHS and not key.startswith((PREFIX, _ENTRIES, _VERSIONS, _UNBUILT))

@@ -175,6 +175,7 @@ class Assignment:
         indexes = {partition: store.retries for partition, store in stores.items()}
         retries = RetryRunner(pipeline, indexes, ["waiting", "failed"], self._retry)
         self._spawn(self._loops, retries.run)
+        self._spawn(self._loops, partial(self.table.build, LISTING))
         if topic := pipeline.config.kafka.topics.due:
             due = DueAnnouncer(topic, pipeline, self.table, self.producer, self._handler.turns)
             self._every(DUE_SECONDS, partial(self._drained, due.send_due))

@@ -88,6 +88,11 @@ class Table:
                 self._changelogs[tp.partition] = changelog
                 await changelog.sync(owned=tp.partition in self, lost=lost)
 
+    async def build(self, index: Index) -> None:
+        with disk_errors():
+            for rows in self.stores.values():
+                await rows.build(index)
+
     async def catch_up(self) -> None:
         for partition in self._owned:
             await self._changelogs[partition].sync(owned=True)

@@ -62,7 +62,11 @@ async def test_either_worker_answers_for_every_url(stream, http):
     assert "Some documents are missing" in (await workers[0].get("/"))[1]
     assert not await check(workers[0])
     await until(lambda: check(workers[0]))
-    assert len(await listed(workers[0], "./?site=example.com", ".card h3")) == 40
+
+    async def lists_all():
+        return len(await listed(workers[0], "./?site=example.com", ".card h3")) == 40
+
+    await until(lists_all)
     assert all(TOKEN not in worker.output() for worker in workers)
 
 

@@ -113,7 +113,8 @@ async def test_the_rows_of_the_last_release_are_listed_and_explained(serve, http
     view = await serve()
     released.unpack(tmp_path / "old")
     view.table = Table(next((tmp_path / "old").rglob("records")).parent)
-    await view.table.rows.mend()
+    assert "still being built" in (await page(http.get(view.url)))[1].text()
+    await view.table.build_listing()
     _, html = await page(http.get(view.url))
     assert len(html.css(".card")) == len(released.PAGES)
     said = {name: await why(http, view, id=doc["id"]) for name, doc in released.documents().items()}

@@ -36,6 +36,7 @@ class Query(Model):
 class Share(Model):
     cards: dict[str, Card] = Field(default_factory=dict)  # by position
     record: Record | None = None
+    indexed: bool = True  # False: some of its rows are not in its lists yet
 
 
 class Found(NamedTuple):
@@ -64,11 +65,14 @@ class Collection:
         shares = [each for each in answers if isinstance(each, Share)]
         cards = {position: card for share in shares for position, card in share.cards.items()}
         positions = sorted(cards)
+        missing = [each for each in answers if isinstance(each, str)]
+        if not all(share.indexed for share in shares):
+            missing.append("the index of these lists is still being built")
         return Found(
             [cards[position] for position in positions[:CARDS]],
             positions[CARDS - 1] if positions[CARDS:] else None,
             next((share.record for share in shares if share.record), None),
-            [each for each in answers if isinstance(each, str)],
+            missing,
         )
 
     async def _ask(self, peer: str | None, query: Query) -> Share | str:
@@ -96,11 +100,13 @@ class Collection:
             owed = bool(owes) if query.owed == "anything" else query.owed in {"", *owes}
             return owed and query.status in ("", group.status)
 
-        found = listing.latest(stores, query.site, admits, bytes.fromhex(query.after))
+        built = [rows for rows in stores if rows.is_built(listing.LISTING)]
+        found = listing.latest(built, query.site, admits, bytes.fromhex(query.after))
         inline_field = self._view.config.featured_image.storage_inline_field
         return Share(
             cards={
                 position.hex(): card_of(page_id, record, inline_field)
                 for position, page_id, record in itertools.islice(found, CARDS + 1)
-            }
+            },
+            indexed=len(built) == len(stores),
         )
