@@ -22,7 +22,7 @@ async def stream(stack_config, tmp_path):
     names = stack_config["kafka"]["topics"] | {"due": f"{stack_config['kafka']['appId']}.due"}
     own = {
         "kafka": {
-            "drainSeconds": 1,
+            "drainSeconds": 10,
             "sessionTimeoutSeconds": 5,
             "statePartitions": 4,
             "topics": names,
