@@ -39,6 +39,7 @@ async def run(bench):
         rows = ((bytes.fromhex(page_id), row) for page_id, row in _rows(samples.values(), count))
         while some := dict(itertools.islice(rows, _AT_ONCE)):
             records.rows.write(some)
+        records.compact()  # or export would pay for the filling
     rounds = range(bench.rounds)
     costs = {"a work directory": [_export(bench, count, "--work-dir", work_dir) for _ in rounds]}
     with Stack() as stack:
