@@ -101,6 +101,7 @@ def next_record(job: Job, image: ImageState, gate: Gate, now_ms: int) -> Record:
     said = {
         "revision": next_revision(last, now_ms),
         "announced": last.announced if last and job.trigger != "visit" else None,
+        "unchanged_since_ms": last.changed_ms if last and change == "unchanged" else None,
         "next_due_ms": due.next_due_ms,
         "image_error": image.cause and _described(image.cause),
         "image_retry_ms": record.retry and record.retry.at_ms,

@@ -86,6 +86,7 @@ class Record(Model):
     # The rest is as the last document said it. A retry that sends none leaves it so.
     revision: int = 0
     change: Change
+    unchanged_since_ms: int | None = None  # only while `change` is "unchanged"
     next_due_ms: int | None = None
     image_error: str | None = None
     image_retry_ms: int | None = None
@@ -100,6 +101,11 @@ class Record(Model):
         if isinstance(self.image, Unsettled) and self.image.retry.at_ms and self.change != "gone":
             return self.image.retry
         return None
+
+    @property
+    def changed_ms(self) -> int:
+        """When its last document with a change was made or, for format 1, fetched."""
+        return self.unchanged_since_ms or self.revision or self.visit.fetched_ms
 
     @property
     def order(self) -> tuple[int, int]:

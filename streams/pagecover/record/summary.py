@@ -15,7 +15,7 @@ Owed = Literal["turn", "retry", "visit"]
 
 class Summary(NamedTuple):
     url: str | None
-    sent_ms: int  # when its last document was made or, for format 1, fetched
+    changed_ms: int
     status: ImageStatus | Literal["gone"]
     owed: Owed | None = None
     rendition_key: str | None = None  # None: it has no picture, or its key is of format 1
@@ -25,14 +25,14 @@ class Summary(NamedTuple):
         """None: it is forgotten."""
         if record.forgotten:
             return None
-        state, sent_ms = record.image, record.revision or record.visit.fetched_ms
+        state, changed_ms = record.image, record.changed_ms
         if record.change == "gone":
-            return cls(record.url, sent_ms, "gone")
+            return cls(record.url, changed_ms, "gone")
         owed: Owed | None = None
         if isinstance(state, Unsettled):
             owed = "visit" if not record.retry else "turn" if record.retry.waiting else "retry"
         key = state.stored.rendition_key if state.stored and record.revision else None
-        return cls(record.url, sent_ms, state.status, owed, key)
+        return cls(record.url, changed_ms, state.status, owed, key)
 
 
 def summary_in(row: bytes) -> Summary | None:
@@ -43,7 +43,8 @@ def summary_in(row: bytes) -> Summary | None:
         said = orjson.loads(row[1:])
         state, revision = said["image"], said.get("revision")
         if state["state"] == "settled" and revision and said["change"] != "gone":
+            changed_ms = said.get("unchanged_since_ms") or revision
             if stored := state.get("stored"):
-                return Summary(said["url"], revision, "ok", None, stored["rendition_key"])
-            return Summary(said["url"], revision, "none")
+                return Summary(said["url"], changed_ms, "ok", None, stored["rendition_key"])
+            return Summary(said["url"], changed_ms, "none")
     return Summary.of(from_row(row))

@@ -1,4 +1,4 @@
-"""Lists rows, latest document first, by site, by picture status and by what is owed.
+"""Lists rows, latest change first, by site, by picture status and by what is owed.
 
 Each row has two entries in one index, the first under its host and the second under none:
 
@@ -36,9 +36,9 @@ class Listed(NamedTuple):
     record: Record
 
 
-def position(sent_ms: int, page_id: bytes) -> bytes:
+def position(changed_ms: int, page_id: bytes) -> bytes:
     """The latest sorts first, and the same way on every worker."""
-    return max(_END_OF_TIME - max(sent_ms, 0), 0).to_bytes(_TIME_BYTES) + page_id
+    return max(_END_OF_TIME - max(changed_ms, 0), 0).to_bytes(_TIME_BYTES) + page_id
 
 
 def _entries(key: bytes, row: bytes) -> list[bytes]:
@@ -46,11 +46,16 @@ def _entries(key: bytes, row: bytes) -> list[bytes]:
         return []
     group = f"\0{summary.status} {summary.owed or ''} {summary.rendition_key or ''}\0".encode()
     page_id = key if len(key) == _ID_BYTES else bytes.fromhex(key.decode())
-    entry = group + position(summary.sent_ms, page_id)
+    entry = group + position(summary.changed_ms, page_id)
     return [entry, urls.host(summary.url).encode() + entry] if summary.url else [entry]
 
 
-LISTING = Index(b"listing", b"1", _entries, deferred=True)
+def _stays(old: bytes, new: bytes) -> bool:
+    """As after most visits, which find a page unchanged."""
+    return summary_in(old) == summary_in(new)
+
+
+LISTING = Index(b"listing", b"1", _entries, deferred=True, stays=_stays)
 
 
 def latest(

@@ -28,6 +28,8 @@ class Index(NamedTuple):
     entries: Callable[[bytes, bytes], Iterable[bytes]]
     # `build` makes it while the table is in use. Until that begins, it costs writes nothing.
     deferred: bool = False
+    # A quicker way to tell that an old and a new row have the same entries.
+    stays: Callable[[bytes, bytes], bool] = bytes.__eq__
 
     @property
     def prefix(self) -> bytes:
@@ -157,6 +159,8 @@ class RowStore:
         new: bytes | None,
     ) -> None:
         for index in indexes:
+            if old and new and index.stays(old, new):
+                continue
             prefix = index.prefix
             before = set(index.entries(key, old) if old else ())
             after = set(index.entries(key, new) if new else ())

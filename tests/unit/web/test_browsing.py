@@ -1,3 +1,4 @@
+import asyncio
 import json
 import random
 import socket
@@ -86,6 +87,20 @@ async def test_every_filter_pages_through_the_rows_of_both_workers(serve, http, 
         )
         assert [url for some in found for url in some] == expected
         assert all(len(some) == 24 for some in found[:-1]) and (found[-1] or site == "c.test")
+
+
+async def test_a_visit_moves_a_page_up_only_if_it_has_changed(serve, http):
+    view = await serve()
+
+    async def order_after(name, text):
+        await asyncio.sleep(0.002)  # times are in milliseconds
+        await view.visit(url=f"https://a.test/{name}", body=f"<title>{name}</title><p>{text}")
+        record = view.record(f"https://a.test/{name}")
+        assert summary_in(to_row(record)) == Summary.of(record)
+        return "".join(*await pages(http, view, "", ".card h3"))
+
+    visits = [("a", "One"), ("b", "One"), ("a", "One"), ("a", "One"), ("a", "Two")]
+    assert [await order_after(*visit) for visit in visits] == ["a", "ba", "ba", "ba", "ab"]
 
 
 async def test_workers_that_cannot_answer_are_named_beside_the_rest(serve, http):
