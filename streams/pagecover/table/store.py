@@ -82,8 +82,9 @@ class RowStore:
                 old = self.get(key) if self._kept or self.retries.counts.total() else None
                 self.retries.replace(batch, key, retry_in(old), retry_in(row))
                 self._replace_entries(batch, self._kept, key, old, row)
-                while self._unkept:
-                    batch.delete(self._unkept.pop())
+                while self._unkept:  # its entries go too, since they may name a forgotten page
+                    self._db.delete(version := self._unkept.pop())
+                    self._clear(_ENTRIES + version.removeprefix(_VERSIONS) + b"/")
             batch.put(key, row) if row else batch.delete(key)
         self._db.write(batch)
 
