@@ -15,15 +15,15 @@ RETRY_SECONDS = 4
 FIRST_ADDRESS, HOSTS = 101, 3
 _FAILING, _PAUSING, _CROWDED = range(HOSTS)
 _FAILURE_SECONDS, _PAUSE_SECONDS, _PAUSE_EVERY = 10, 8, 30
-_CROWD = 2400
+_CROWD, _CROWD_SECONDS = 2400, 5
 
 
 class TroubledSite(Site):
-    """One host fails each picture for its first seconds, and one keeps asking for a pause."""
+    """One host fails each picture at first, one keeps asking for a pause, and one can be slow."""
 
     def __init__(self):
         super().__init__((0, 0.1))
-        self.calm = False
+        self.calm = self.slow = False
         self._first_asked, self._requests = {}, itertools.count(1)
 
     async def picture(self, request):
@@ -33,6 +33,8 @@ class TroubledSite(Site):
             return web.Response(status=(503, 403, 404)[int(number) % 3])
         if not self.calm and kind == "pausing" and next(self._requests) % _PAUSE_EVERY == 0:
             return web.Response(status=429, headers={"Retry-After": str(_PAUSE_SECONDS)})
+        if self.slow and kind == "crowd":
+            await asyncio.sleep(_CROWD_SECONDS)
         return await super().picture(request)
 
 
@@ -49,11 +51,10 @@ class Troubled:
             await asyncio.sleep(2 / rate)
 
     async def crowd(self):
-        """Fill the workers with pages whose host does not answer. Returns their pictures' names."""
-        names = [f"crowd-{next(self._numbers)}" for _ in range(_CROWD)]
-        for name in names:
-            await self._publish(name, _CROWDED, f"held/{name}")
-        return names
+        """Fill the workers with pages of the slow host."""
+        self.site.slow = True
+        for _ in range(_CROWD):
+            await self._publish(f"crowd-{next(self._numbers)}", _CROWDED)
 
     def documents(self):
         return [each for each in self.topics.outcomes if is_troubled(each) and "change" in each]
@@ -73,9 +74,9 @@ class Troubled:
         while self.wrong() and time.monotonic() < deadline:  # noqa: ASYNC110
             await asyncio.sleep(1)
 
-    async def _publish(self, name, host, picture=None):
-        event = self.site.page(name, picture=picture, host=host, troubled=True)
-        self.pictures[event["url"]] = f"{self.site.urls[host]}/{picture or name}.png"
+    async def _publish(self, name, host):
+        event = self.site.page(name, host=host, troubled=True)
+        self.pictures[event["url"]] = f"{self.site.urls[host]}/{name}.png"
         await self.topics.publish(event)
 
 
@@ -86,12 +87,12 @@ async def lose_disks_with_parked_pages(scene):
     async def many_parked():
         return await parked() > before + 200
 
-    before, names = await parked(), await scene.troubled.crowd()
-    await until(many_parked, 180, "pages to be parked")
+    before = await parked()
+    await scene.troubled.crowd()
+    await until(many_parked, 300, "pages to be parked")
     for worker in scene.workers[:2]:
         worker.kill(lose_disk=True)
-    for name in names:
-        scene.troubled.site.release(name)
+    scene.troubled.site.slow = False
     for worker in scene.workers[:2]:
         worker.start()
 
