@@ -28,7 +28,7 @@ stack: $(DEV) ## Run Kafka and MinIO on loopback until interrupted
 	@exec $(BIN)/python -m infra.stack
 
 test: $(DEV) ## Run the tests, which start their own servers; ARGS go to pytest
-	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: $(DEV) ## Check style and types
 	$(BIN)/ruff check

@@ -27,6 +27,8 @@ class TopicReader:
         consumer = AIOKafkaConsumer(**kafka.consumer_options(config.kafka), fetch_max_wait_ms=100)
         with topics.translated():
             async with consumer:
+                # Stopped before its tasks have begun, aiokafka raises CancelledError.
+                await asyncio.sleep(0)
                 consumer.assign(partitions)
                 yield cls(consumer, partitions)
 
