@@ -85,7 +85,10 @@ def test_a_command_gets_a_temporary_stack_and_gives_its_exit_code():
 
 def test_a_tests_config_is_valid_and_names_nothing_shared(stack_config):
     config = Config.model_validate(stack_config)
-    names = [*config.kafka.topics.model_dump(exclude_none=True).values(), config.object_store.bucket]
+    names = [
+        *config.kafka.topics.model_dump(exclude_none=True).values(),
+        config.object_store.bucket,
+    ]
     assert all(name.startswith(config.kafka.app_id) for name in names)
 
 

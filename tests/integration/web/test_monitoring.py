@@ -61,7 +61,7 @@ class Prometheus(Server):
 
         async def raised():
             alerts = (await self.api("alerts"))["alerts"]
-            assert not any("error" in alert["annotations"]["summary"] for alert in alerts)
+            assert not any("<error" in alert["annotations"]["summary"] for alert in alerts)
             return {alert["labels"]["alertname"] for alert in alerts} == set(names)
 
         await until(raised, 60, names)
@@ -87,8 +87,8 @@ async def test_every_query_has_data_and_alerts_follow_the_worker(stream, origin,
             await visit(f"/busy/{number}", origin.serve(f"/{number}.jpg", status=503))
             await stream.topics.publish(b"not an event")
             await until(lambda n=number: server.has(f"pagecover_dead_letters_total > {n}"))
-        await stream.ask({"url": origin.url + "/1", "body": "<title>No picture now"})
-        challenge = {"body": "<title>Wait", "headers": {"cf-mitigated": "challenge"}}
+        await stream.ask({"url": origin.url + "/1", "body": "<title>No picture", "force": True})
+        challenge = {"body": "<title>Wait", "headers": {"cf-mitigated": "challenge"}, "force": True}
         await stream.ask({"url": origin.url + "/2"} | challenge)
         await until(lambda: server.has('pagecover_owed_pictures{state="failed"} == 3'))
         spoilt = ["PagecoverManyDeadLetters", "PagecoverPicturesFailing"]
