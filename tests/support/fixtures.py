@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import time
 
 import pytest
 
@@ -10,6 +9,7 @@ from pagecover import times, urls
 from pagecover.config.load import parse_config
 from pagecover.events.page import decode
 from pagecover.pipeline import Job, Pipeline
+from pagecover.pipeline.turns import Turn
 from pagecover.record import from_row, to_row
 from tests.support.origin import Origin
 
@@ -41,7 +41,7 @@ class Caller:
         page = decode(json.dumps({"content_type": "text/html"} | event).encode(), times.now_ms())
         step = await self.pipeline.read(page, self.record(page.url), repeat=repeat)
         if isinstance(step, Job):
-            step = await self.pipeline.finish(step, time.monotonic())
+            step = await self.pipeline.finish(step, Turn())
         return self._kept(step)
 
     async def refresh(self, url):

@@ -81,7 +81,7 @@ class Runner:
         async with (turn := self.turns.of(page_id := event.id)):
             step = await self.pipeline.read(event, self.table.get(page_id))
             release()
-            done = await self.pipeline.finish(step, turn.since) if isinstance(step, Job) else step
+            done = await self.pipeline.finish(step, turn) if isinstance(step, Job) else step
             await self._save(page_id, done)
             return done._replace(record=self.table.get(page_id))
 
@@ -109,7 +109,7 @@ class Runner:
             self._bytes.give(item.size)
             del item, event  # so that a slow origin holds no page in memory
             if isinstance(step, Job):
-                step = await self.pipeline.finish(step, turn.since)
+                step = await self.pipeline.finish(step, turn)
             if step:
                 await self._save(page_id, step)
         self._pages.give(1)

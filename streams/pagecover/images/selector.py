@@ -44,7 +44,7 @@ class Selection(NamedTuple):
 
 
 class Wait(NamedTuple):
-    seconds: float  # for which the page, with earlier events of its URL, has held the input
+    seconds: float  # of its search, and of those of the events of its URL ahead of it
     host: str
     queued: bool  # for its turn there, rather than for an answer
     park: Callable[[], None]  # ends the search, with a `Selection.wait`

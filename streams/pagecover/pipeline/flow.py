@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import time
 from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Self
@@ -23,6 +24,7 @@ from pagecover.pipeline.reader import READER_VERSION, ParsedPage, ScoringFailed
 from pagecover.pipeline.resources import Resources
 from pagecover.pipeline.result import Result
 from pagecover.pipeline.transitions import Context, Keep
+from pagecover.pipeline.turns import Turn
 from pagecover.record import ImageState, NotSearched, Record
 from pagecover.recrawl.advice import Advice, advise
 from pagecover.recrawl.gate import Gate
@@ -81,12 +83,15 @@ class Pipeline:
         async with self._referenced if event.body_ref else contextlib.nullcontext():
             return await self._read(event, last, repeat)
 
-    async def finish(self, job: Job, waiting_since: float | None = None) -> Result:
+    async def finish(self, job: Job, turn: Turn | None = None) -> Result:
         """All that needs the network. Any binaries are stored when this returns.
 
-        The page can be parked if it holds a place in the input, as its URL has `waiting_since`.
+        A page that comes with its URL's `turn` holds a place in the input, and can be parked.
         """
-        state = await self._carry_out(job, waiting_since)
+        began = time.monotonic()
+        state = await self._carry_out(job, began - turn.search_seconds if turn else None)
+        if turn:
+            turn.search_seconds += time.monotonic() - began
         if job.action and job.action.action == "pin" and state.cause:
             rule = f"the picture does not load: {state.cause.detail}"
             return self._skip(job.action, job.last, Hold("fetch-failed", rule))
@@ -147,15 +152,15 @@ class Pipeline:
             verdict = await self._soft_404(event, last) or verdict
         if isinstance(verdict, Hold):
             return self._skip(event, last, verdict)
-        time = clock.visit_time(event, last, now_ms)
+        when = clock.visit_time(event, last, now_ms)
         last = None if last and last.forgotten else last
         content = content or await self._load(event)
         if event.body_ref and admission.lacks_body(event, content.body, last, settings):
             return self._skip(event, last, admission.NO_BODY)
 
-        found = last and await self._checked(last, time["fetched_ms"], event.force)
+        found = last and await self._checked(last, when["fetched_ms"], event.force)
         context = self._context(
-            event.url, time["fetched_ms"], event.force, bool(last and not found)
+            event.url, when["fetched_ms"], event.force, bool(last and not found)
         )
         last, parsed = found or last, None
         if isinstance(verdict, Read):
@@ -174,7 +179,7 @@ class Pipeline:
         else:
             assert last
             page, plan = last.page, transitions.plan_without_page(last.image, context, gone)
-        visit = next_visit(content, last, verdict, time)
+        visit = next_visit(content, last, verdict, when)
         trigger: Trigger = "duplicate" if duplicate else "visit"
         return Job(event.url, trigger, visit, page, gone, plan, context, last, pin)
 

@@ -1,7 +1,6 @@
 """One event of a URL at a time."""
 
 import asyncio
-import time
 from weakref import WeakValueDictionary
 
 
@@ -10,7 +9,8 @@ class Turn(asyncio.Lock):
 
     def __init__(self) -> None:
         super().__init__()
-        self.since = time.monotonic()  # it has been wanted without a break
+        # What its holders have spent on pictures since it was last idle. Waits for Kafka are not.
+        self.search_seconds = 0.0
 
 
 class Turns:

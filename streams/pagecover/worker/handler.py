@@ -72,7 +72,7 @@ class RecordHandler:
                 del event  # downloads can take long, and must not hold the page in memory
                 self.release(record)
                 if isinstance(step, Job):
-                    step = await self.pipeline.finish(step, turn.since)
+                    step = await self.pipeline.finish(step, turn)
                 return await self._settle(step, partition, page_id, last, began)
         except (BadEvent, TooLarge) as error:
             reason = str(error)
@@ -86,7 +86,7 @@ class RecordHandler:
             began, last = time.monotonic(), self.table.get(partition, page_id)
             step = await self.pipeline.read(event, last)
             release()
-            done = await self.pipeline.finish(step, turn.since) if isinstance(step, Job) else step
+            done = await self.pipeline.finish(step, turn) if isinstance(step, Job) else step
             try:
                 await self._settle(done, partition, page_id, last, began)
             except TooLarge as error:
