@@ -74,7 +74,7 @@ class Commands:
 
         async def events() -> AsyncIterator[Action]:
             async for _, record in self._records(unknown):
-                keys.update(_object_keys(record))
+                keys.update(record.object_keys)
                 files.update(self._files(record))
                 yield {"url": record.url, "action": action}
             for url in unknown or ():  # to be kept out from the start
@@ -121,11 +121,6 @@ class Commands:
     def _files(self, record: Record) -> list[str]:
         stored, name = record.image.stored, self.config.featured_image.storage_disk_field
         return [stored.fields[name]] if stored and name in stored.fields else []
-
-
-def _object_keys(record: Record) -> list[str]:
-    stored = record.image.stored
-    return [rendition.key for rendition in stored.image.renditions] if stored else []
 
 
 def _delete(files: set[str]) -> int:

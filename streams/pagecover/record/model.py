@@ -108,6 +108,11 @@ class Record(Model):
         return self.unchanged_since_ms or self.revision or self.visit.fetched_ms
 
     @property
+    def object_keys(self) -> set[str]:
+        stored = self.image.stored
+        return {rendition.key for rendition in stored.image.renditions} if stored else set()
+
+    @property
     def order(self) -> tuple[int, int]:
         """Of two records of a URL the greater stands, as their documents do at a consumer."""
         return self.visit.fetched_ms, self.revision

@@ -13,8 +13,8 @@ async def objects_exist(
 
     The store is not asked for an object that was seen, or named by `last`, just now.
     """
-    just_named = _keys(last) if time.monotonic() - began < CONFIRM_SECONDS else set()
-    for key in _keys(record) - just_named:
+    just_named = last.object_keys if last and time.monotonic() - began < CONFIRM_SECONDS else set()
+    for key in record.object_keys - just_named:
         if not (objects.just_seen(key) or await objects.has(key)):
             return False
     return True
@@ -25,8 +25,3 @@ def unconfirmed(record: Record) -> Record:
     assert record.image.stored
     stored = record.image.stored.model_copy(update={"store_id": None})
     return record.model_copy(update={"image": record.image.model_copy(update={"stored": stored})})
-
-
-def _keys(record: Record | None) -> set[str]:
-    stored = record.image.stored if record else None
-    return {rendition.key for rendition in stored.image.renditions} if stored else set()

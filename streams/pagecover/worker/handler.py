@@ -165,10 +165,8 @@ class RecordHandler:
         if isinstance(result.outcome, Skip):
             if result.outcome.reason != "duplicate":
                 return
-            record, last = (
-                record or last,
-                None,
-            )  # its first handling may have ended before this step
+            # Its first handling may have ended before this step.
+            record, last = record or last, None
         if record and not await confirm.objects_exist(objects, record, last, began):
             log.warning("an object is missing: making it again")
             job = await self.pipeline.retry(confirm.unconfirmed(record))
