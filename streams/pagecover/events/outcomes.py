@@ -96,6 +96,14 @@ class Document(Answer):
     author: str | None = None
     published_at: Time | None = None
     modified_at: Time | None = None
+    excerpt: str | None = None
+    """The start of the story's own prose: up to 300 characters, ending on a word or sentence."""
+    icon_url: str | None = None
+    """The site's best icon. It is named, not verified."""
+    video_url: str | None = None
+    """The page's main video, or its player. It is named, not verified."""
+    site_image_url: str | None = None
+    """The site's logo or default card that the page offered, for use as a fallback."""
     robots: tuple[str, ...] = ()
     """The page's robots directives in lower case, for all agents or for ours."""
     image: Image | None

@@ -72,6 +72,7 @@ class Candidate:
     css_class: str | None = None
     reasons: dict[str, float] = field(default_factory=dict)
     built_in_score: float | None = None  # once a scoring function has replaced `score`
+    lead: bool = False  # the page shows it as the picture of its own story
 
     @property
     def url(self) -> str:
@@ -87,6 +88,9 @@ class TextFields(NamedTuple):
     author: str | None = None
     published_at: str | None = None
     modified_at: str | None = None
+    excerpt: str | None = None
+    icon_url: str | None = None
+    video_url: str | None = None
 
 
 @dataclass(slots=True)
@@ -99,6 +103,7 @@ class Reading:
     # The page's other pictures, best first. Asking for them never changes `candidates`.
     # Without `explain` it has at most the best one, and only if there is no candidate.
     rejected: list[Candidate] = field(default_factory=list)
+    site_image_url: str | None = None  # a logo or default card that the page offers
     not_content: NotContent | None = None
     text_size: int = 0  # characters of the page's own text, without spaces, menus or adverts
     robots: tuple[str, ...] = ()  # the directives of its meta tags, for all agents or for ours

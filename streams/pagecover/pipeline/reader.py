@@ -26,7 +26,7 @@ from pagecover.sandbox.pool import CallFailed, Overrun, Sandbox
 log = logging.getLogger(__name__)
 
 # Raise it when pages are read for more than before, so that known pages are read again.
-READER_VERSION = 2
+READER_VERSION = 3
 _MEMORY_BYTES = 256 * 2**20
 _MEMORY_PER_PAGE_BYTE = 12
 # Of a page that cannot be read within the limits, this much is tried: it holds the head.
@@ -156,7 +156,7 @@ class PageReader:
     def _page(self, content: Content, reading: Reading, robots: tuple[str, ...]) -> Page:
         fields: TextFields = reading.fields
         if self._settings.obey_robots and directives.forbids_snippet(robots):
-            fields = fields._replace(description=None)
+            fields = fields._replace(description=None, excerpt=None)
         return Page(
             source_hash=content.source_hash,
             text_hash=reading.fingerprint,
