@@ -7,6 +7,7 @@ from selectolax.lexbor import LexborHTMLParser
 from pagecover import urls
 from pagecover.page.candidates.markup import AMP_ELEMENTS, ELEMENTS
 from pagecover.page.candidates.ranking import rank
+from pagecover.page.candidates.site_image import site_image_url
 from pagecover.page.candidates.unranked import in_document_order
 from pagecover.page.directives import from_metas
 from pagecover.page.fields.sources import read_fields, stated_title
@@ -28,14 +29,16 @@ def read_page(body: bytes, content_type: str | None, url: str, options: ReadOpti
     tree, overflow = parse(body, content_type, url)
     page, layout, fields = understand(tree, url)
     rejected: list[Candidate] = []
+    default_card = None
     if options.strategy == "best":
-        candidates, rejected = rank(tree, page, layout, fields, options)
+        candidates, rejected, default_card = rank(tree, page, layout, fields, options)
         if options.explain:
             widest = replace(options, min_score=0, limit=max(options.limit, _MOST_EXPLAINED))
             if widest != options:
-                rejected = _others(rank(tree, page, layout, fields, widest)[0], candidates)
+                rejected = _others(rank(tree, page, layout, fields, widest).candidates, candidates)
     else:
         candidates = in_document_order(tree, page.base, options)
+    site_image = site_image_url(default_card, page, layout)
     texts = own_texts(tree, layout)  # it prunes the tree, so the pictures are found first
     size = text_size([*texts, overflow])
     signs = Signs(tree, body, page, layout, fields, size, options)
@@ -45,6 +48,7 @@ def read_page(body: bytes, content_type: str | None, url: str, options: ReadOpti
         fingerprint(texts, overflow, fields),
         candidates,
         rejected,
+        site_image_url=site_image,
         not_content=moved or judge(signs),
         text_size=size,
         robots=from_metas(page.metas, options.agent),

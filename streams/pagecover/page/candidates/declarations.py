@@ -98,10 +98,14 @@ def _image_object(image: Any) -> Claim:
 def _microdata(page: Metadata, layout: Layout) -> Iterator[Claim]:
     for node in (page.items.get("image") or page.items.get("thumbnailurl", []))[:20]:
         if _describes_page(node, layout):
-            if "itemscope" in node.attrs:
-                node = node.css_first("[itemprop=url], [itemprop=contentUrl], img") or node
-            if shown := read_element(node, page.base, chosen=True):
-                yield Claim(shown.address)
+            yield _item_image(node, page)
+
+
+def _item_image(node: LexborNode, page: Metadata) -> Claim:
+    if "itemscope" in node.attrs:
+        node = node.css_first("[itemprop=url], [itemprop=contentUrl], img") or node
+    shown = read_element(node, page.base, chosen=True)
+    return Claim(shown and shown.address)
 
 
 def _describes_page(node: LexborNode, layout: Layout) -> bool:
@@ -148,17 +152,31 @@ def declarations(page: Metadata, layout: Layout) -> Iterator[Declaration]:
                 first = False
 
 
+def logos(page: Metadata) -> Iterator[str]:
+    """The addresses that the page gives for its publisher's logo."""
+    claims = chain(_json_ld_logos(page), _microdata_logos(page), [Claim(page.meta.get("og:logo"))])
+    return filter(None, map(_address, claims))
+
+
+def _json_ld_logos(page: Metadata) -> Iterator[Claim]:
+    graph = page.graph
+    for owner in chain(graph.parts("publisher"), graph.entities[:20]):
+        yield from map(_image_object, graph.values(owner, "logo"))
+
+
+def _microdata_logos(page: Metadata) -> Iterator[Claim]:
+    return (_item_image(node, page) for node in page.items.get("logo", [])[:3])
+
+
 def site_marks(page: Metadata, subject: PageSubject) -> list[Claim]:
     """The pictures that the page calls its site's logo or icon, or a picture of its owner."""
     graph = page.graph
     marks = []
-    for owner in chain(graph.parts("publisher"), graph.entities[:20]):
-        marks += graph.values(owner, "logo")
     for entity in graph.subjects:
         name = entity.get("name")
         if not is_work_or_page(entity) and isinstance(name, str) and subject.is_site(name[:200]):
             marks += graph.values(entity, "image")
-    icons = [*page.hrefs("icon"), *page.hrefs("apple-touch-icon"), page.meta.get("og:logo")]
+    icons = [*logos(page), *page.hrefs("icon"), *page.hrefs("apple-touch-icon")]
     return [*map(_image_object, marks), *map(Claim, icons)]
 
 

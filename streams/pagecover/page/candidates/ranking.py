@@ -14,7 +14,7 @@ from pagecover.page.candidates.links import Links
 from pagecover.page.candidates.occurrences import OccurrenceReader
 from pagecover.page.candidates.search import FOR_A_WINNER, FOR_RUNNERS_UP, Search
 from pagecover.page.candidates.subject import PageSubject
-from pagecover.page.candidates.trust import DOUBTED, DeclaredEvidence
+from pagecover.page.candidates.trust import DOUBTED, DeclaredEvidence, stands_for_site
 from pagecover.page.candidates.weights import WEIGHTS
 from pagecover.page.layout import Layout
 from pagecover.page.metadata import Metadata
@@ -27,6 +27,8 @@ PREFERRED, SELECTED, QUERY = 200.0, 25.0, 15.0
 _NOT_THE_PAGES = v.LOGO | v.ADVERT | v.TEASER | v.MENU | v.FOOTER  # whatever they match
 _THRESHOLD = math.log(DEFAULT_MIN_SCORE / (1 - DEFAULT_MIN_SCORE))
 _SURE = 0.9
+_LEADS = 0.3  # the least chance, by the markup alone, of a picture that is shown as the lead
+_MARKED = v.LEAD | v.ITEM | v.FIGURE | v.GALLERY
 LEAST_MATCH = 1 / 3  # of a query's letters
 
 
@@ -47,21 +49,37 @@ class Survey(NamedTuple):
             reasons["next in line"] = lift
         return reasons
 
+    def is_lead(self, picture: CandidateGroup) -> bool:
+        """Whether the page shows it as the picture of its own story or product."""
+        occurrence = picture.occurrence
+        if occurrence is None or not occurrence.plausible:
+            return False
+        roles = occurrence.context.roles
+        if occurrence.outside and (roles & v.HEADER or not roles & _MARKED):
+            return False
+        return chance(sum(_weighed(self.markup.facts(picture)).values())) >= _LEADS
+
+
+class Ranking(NamedTuple):
+    candidates: list[Candidate]
+    rejected: list[Candidate]  # if there is no candidate, the best picture that scored too little
+    default_card: str | None  # a declared picture that may be the site's
+
 
 def rank(
     tree: LexborHTMLParser, page: Metadata, layout: Layout, fields: TextFields, options: ReadOptions
-) -> tuple[list[Candidate], list[Candidate]]:
-    """The candidates and, if there are none, the best picture that scored too little."""
+) -> Ranking:
     selected = matching(tree, options.selector) if options.selector else []
     preferred = matching_or_inside(tree, options.prefer)
     asks_more = options.query or options.exclude or options.min_score < DEFAULT_MIN_SCORE
     chosen = selected + preferred
-    if chosen or asks_more:
-        weighed = survey(page, layout, fields, chosen).weighed()
-    else:
-        weighed = survey(page, layout, fields, None).weighed()
-        if weighed and DOUBTED in weighed[0][1]:  # the first declared
-            weighed = survey(page, layout, fields, None, trusting=False).weighed()
+    found = survey(page, layout, fields, chosen if chosen or asks_more else None)
+    weighed = found.weighed()
+    if not (chosen or asks_more) and weighed and DOUBTED in weighed[0][1]:  # the first declared
+        found = survey(page, layout, fields, None, trusting=False)
+        weighed = found.weighed()
+    cards = (p for p, reasons in weighed if stands_for_site(reasons) and not found.is_lead(p))
+    default_card = next((picture.declarations[0].variant.url for picture in cards), None)
     excluded = picture_keys(matching_or_inside(tree, options.exclude), page.base)
     preferred_keys, selected_keys = (
         picture_keys(preferred, page.base),
@@ -94,10 +112,11 @@ def rank(
         if variants := picture.addresses(page.base, options, brief):
             candidate = picture.candidate(variants, chance(total))
             candidate.reasons = {name: round(x, 3) for name, x in reasons.items() if x}
+            candidate.lead = found.is_lead(picture)
             if not worthy:
-                return [], [candidate]
+                return Ranking([], [candidate], default_card)
             candidates.append(candidate)
-    return candidates, []
+    return Ranking(candidates, [], default_card)
 
 
 def survey(

@@ -24,6 +24,13 @@ _BRAND_FOLDER = re.compile(r"/brand(?:ing)?$")
 _NUMBERED = re.compile(r"\d{5}|\d[a-z]+\d")  # holds an id, not just a date or a size
 
 
+def stands_for_site(facts: Facts) -> bool:
+    """Whether a declared picture is doubted as the site's, rather than as its author's."""
+    return DOUBTED in facts and not {"its name says portrait", "it is used as a portrait"} & {
+        *facts
+    }
+
+
 class DeclaredEvidence:
     def __init__(self, page: Metadata, subject: PageSubject, is_home: bool) -> None:
         self._page, self._subject, self._is_home = page, subject, is_home
