@@ -65,11 +65,12 @@ async def explain(event: PageEvent, resources: Resources, previews: int = 0) -> 
         judged = [(each, *_verdict(each, selection, config)) for each in parsed.candidates or ()]
         judged += [(each, "rejected", _why_low(each, config)) for each in parsed.low]
         judged += [(each, "rejected", "a site rule excludes it") for each in parsed.excluded]
+        request = ImageRequest(content.base_url, referrer_policies=parsed.page.referrer_policies)
 
         async def explained(place: int, each: Candidate, verdict: Verdict, why: str) -> Explained:
             own = selection if verdict == "chosen" else None
             if place < previews and verdict in ("outranked", "rejected"):
-                own = await unstored.selector.select([each], ImageRequest(content.base_url))
+                own = await unstored.selector.select([each], request)
             picture = own.stored if own else None
             return Explained(
                 url=_shown(picture.image.url if picture else each.url),

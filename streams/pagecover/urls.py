@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import re
-from urllib.parse import unquote_to_bytes
+from urllib.parse import quote, unquote_to_bytes
 
 import ada_url
 
@@ -11,16 +11,27 @@ from pagecover.redaction import redact
 
 REDIRECT_STATUSES = frozenset({301, 302, 303, 307, 308})
 _WEB = ("http://", "https://")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _USERINFO = re.compile(r"^([^/]*//)?[^/?#]*@")
 
 
-def absolute(address: str, base: str | None = None) -> str | None:
-    """The WHATWG serialisation without the fragment, or None unless it is an http(s) URL."""
+def absolute(address: str, base: str | None = None, encoding: str = "utf-8") -> str | None:
+    """The WHATWG serialisation without the fragment, or None unless it is an http(s) URL.
+
+    `encoding` is that of the page which holds the address. It applies to the query alone.
+    """
+    if not (encoding.startswith("utf") or address.isascii()):
+        path, mark, query = address.partition("?")
+        address = path + mark + _NOT_ASCII.sub(lambda run: _escaped(run[0], encoding), query)
     try:
         url = ada_url.join_url(base, address) if base else ada_url.normalize_url(address)
     except ValueError:
         return None
     return url.partition("#")[0] if url.startswith(_WEB) else None
+
+
+def _escaped(text: str, encoding: str) -> str:
+    return quote(text, "", encoding, "xmlcharrefreplace")
 
 
 def host(url: str) -> str:

@@ -30,6 +30,7 @@ USED_HEADERS = (
     "etag",
     "last-modified",
     "location",
+    "referrer-policy",
     "x-robots-tag",
     *CHALLENGE_HEADERS,
 )

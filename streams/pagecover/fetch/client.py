@@ -22,8 +22,8 @@ from pagecover.fetch import dns, guard
 from pagecover.fetch.body import Body, BodyMemory, Screen
 from pagecover.fetch.errors import FetchError
 from pagecover.fetch.hosts import SHORT_PAUSE_SECONDS, Hosts, retry_after_seconds
-from pagecover.fetch.referer import referer
 from pagecover.fetch.slots import Slots
+from pagecover.page import referrer
 
 _WAITS_KEPT = 1000
 _NOTICEABLE_SECONDS = 0.01
@@ -48,6 +48,13 @@ class Conditions(NamedTuple):
 
     url: str
     headers: Mapping[str, str]
+
+
+class Referrer(NamedTuple):
+    """The page that names what is fetched."""
+
+    url: str
+    policy: str = referrer.DEFAULT_POLICY
 
 
 @dataclass(slots=True)
@@ -110,18 +117,18 @@ class Fetcher:
         max_bytes: int,
         headers: Mapping[str, str] | None = None,
         conditions: Conditions | None = None,
-        page_url: str | None = None,
+        page: Referrer | None = None,
         screen: Screen | None = None,
         permit: Permit | None = None,
     ) -> AsyncIterator[Response]:
-        """The response, of any status, or `FetchError`. `page_url` is the page that names `url`.
+        """The response, of any status, or `FetchError`.
 
         The body counts against the memory budget until the block ends.
         """
         with contextlib.closing(Body(self._memory, max_bytes, screen)) as body:
             self._transfers[url] = transfer = Transfer(body, self._settings.timeout_seconds)
             try:
-                response = await self._follow(url, headers, conditions, page_url, permit, transfer)
+                response = await self._follow(url, headers, conditions, page, permit, transfer)
             except FetchError as error:
                 error.host = error.host or transfer.host
                 raise
@@ -145,20 +152,21 @@ class Fetcher:
         address: str,
         headers: Mapping[str, str] | None,
         conditions: Conditions | None,
-        page_url: str | None,
+        page: Referrer | None,
         permit: Permit | None,
         transfer: Transfer,
     ) -> Response:
-        url, base, referring, repeats = address, None, page_url, 0
+        url, base, repeats = address, None, 0
+        referring, policy = page or (None, referrer.DEFAULT_POLICY)
         for _ in range(self._settings.max_redirects + 1):
             if not (target := urls.absolute(url, base)):
                 raise FetchError("bad-url", "not an http(s) URL")
             sent = dict(headers or {})
             if conditions and conditions.url == target:
                 sent |= conditions.headers
-            if referring and (referring := referer(referring, target)):
+            if referring and (referring := referrer.referer(referring, target, policy)):
                 sent["Referer"] = referring
-            if page_url and (login := urls.authorization(target, page_url)):
+            if page and (login := urls.authorization(target, page.url)):
                 sent["Authorization"] = login
             while True:
                 async with permit(target) if permit else contextlib.nullcontext():
@@ -170,6 +178,7 @@ class Fetcher:
             # A byte that is not UTF-8 is sent back escaped, as browsers send it.
             url = quote(response.headers["Location"], string.printable, errors="surrogateescape")
             base = target
+            policy = referrer.from_header(response.headers.get("Referrer-Policy", "")) or policy
         raise FetchError("redirects", f"over {self._settings.max_redirects} redirects")
 
     async def _hop(

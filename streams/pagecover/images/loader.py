@@ -17,11 +17,13 @@ from pagecover.cache import LoadingCache
 from pagecover.config import Config
 from pagecover.events.outcomes import Image
 from pagecover.failure import Failure
-from pagecover.fetch.client import Fetcher, Permit
+from pagecover.fetch.client import Fetcher, Permit, Referrer
 from pagecover.fetch.errors import FetchError, shown
 from pagecover.images.model import Dimensions, Rendered
+from pagecover.images.notices import is_notice
 from pagecover.images.renditions import Storages, render_spec
 from pagecover.images.sources import DataUriSource, Download, HttpSource, ImageSource
+from pagecover.page import referrer
 from pagecover.record import StoredImage, digest
 from pagecover.sandbox.pool import CallFailed, Overrun, Sandbox
 
@@ -49,6 +51,11 @@ class ImageRequest(NamedTuple):
     objects_lost: bool = False  # so a cached picture's may be gone too
     # Since when its URL has held a place in the input, which it may be asked to give up.
     waiting_since: float | None = None
+    referrer_policies: referrer.Policies | None = None
+
+    def referrer_policy(self, url: str) -> str:
+        found = self.referrer_policies
+        return referrer.policy_for(url, found) if found else referrer.DEFAULT_POLICY
 
 
 class ImageLoader:
@@ -81,7 +88,7 @@ class ImageLoader:
         """The picture's `alt`, `source` and `score` are the page's to fill in."""
         if url.startswith("data:"):
             return await self._make(url, request)
-        cached = _usable(self._images.get(_key(url, request.page_url)), request)
+        cached = _usable(self._images.get(_key(url, request)), request)
         if isinstance(cached, StoredImage):
             # `forget` deletes objects however young they are, so no cache can vouch for them.
             ask = request.objects_lost or not self._storages.just_seen(cached)
@@ -97,7 +104,7 @@ class ImageLoader:
         """The size that the header gives. Nothing is decoded."""
         if url.startswith("data:"):
             return await self._measure(url, request)
-        cached = _usable(self._sizes.get(_key(url, request.page_url)), request)
+        cached = _usable(self._sizes.get(_key(url, request)), request)
         return cached or await self._shared(self._sizes, url, request, self._measure)
 
     async def _shared(
@@ -112,19 +119,17 @@ class ImageLoader:
             transfer = self._fetcher.transfer(url)
             return not (transfer and transfer.queued)
 
-        result = await cache.load(
-            _key(url, request.page_url), partial(work, url, request), has_begun
-        )
+        result = await cache.load(_key(url, request), partial(work, url, request), has_begun)
         return await work(url, request) if _is_another_sites(result, request) else result
 
     async def _measure(self, url: str, request: ImageRequest) -> Dimensions | Failure:
         try:
-            async with self._open(url, request.page_url) as got:
+            async with self._open(url, request) as got:
                 size: Dimensions = await self._decode("measure", request.page_url, got.data or b"")
         except FetchError as error:
             return _failure(error, url, request)
         if not url.startswith("data:") and len(got.data or b"") < _MEASURED_BYTES // 4:
-            self._measured[_key(url, request.page_url)] = got
+            self._measured[_key(url, request)] = got
         metrics.FETCHES.labels("ok").inc()
         return size
 
@@ -132,7 +137,7 @@ class ImageLoader:
         self, url: str, request: ImageRequest, known: StoredImage | None = None
     ) -> StoredImage | Failure:
         try:
-            async with self._open(url, request.page_url, known) as got:
+            async with self._open(url, request, known) as got:
                 content = digest(got.data)
                 if known and (got.data is None or content == known.digest):
                     metrics.FETCHES.labels("not-modified").inc()
@@ -171,17 +176,19 @@ class ImageLoader:
 
     @contextlib.asynccontextmanager
     async def _open(
-        self, url: str, page_url: str, known: StoredImage | None = None
+        self, url: str, request: ImageRequest, known: StoredImage | None = None
     ) -> AsyncIterator[Download]:
-        if measured := self._measured.pop(_key(url, page_url), None):
+        if measured := self._measured.pop(_key(url, request), None):
             yield measured
             return
         started = time.monotonic()
         source: ImageSource = self._data_uris if url.startswith("data:") else self._http
-        async with source.open(
-            url, page_url, known, partial(self._decode, "screen", page_url)
-        ) as got:
+        page = Referrer(request.page_url, request.referrer_policy(url))
+        async with source.open(url, page, known, partial(self._decode, "screen", page.url)) as got:
             metrics.STAGE_SECONDS.labels("fetch").observe(time.monotonic() - started)
+            if got.final_url and is_notice(url, got.final_url):
+                detail = f"it redirects to the host's notice, {shown(got.final_url)}"
+                raise FetchError("not-a-picture", detail, "refusal")
             yield got
 
     async def _decode(self, step: str, page_url: str, data: bytes) -> Any:
@@ -204,10 +211,9 @@ class ImageLoader:
         return known.image.width >= width and known.image.height >= height
 
 
-def _key(url: str, page_url: str) -> str:
-    """What one page's password has fetched is not for pages that lack it."""
-    login = urls.authorization(url, page_url)
-    return f"{login} {url}" if login else url
+def _key(url: str, request: ImageRequest) -> str:
+    """What one page's password or referrer policy has led to is not for pages that lack it."""
+    return f"{urls.authorization(url, request.page_url)} {request.referrer_policy(url)} {url}"
 
 
 def _seconds(result: object) -> float:

@@ -72,7 +72,7 @@ class _Search:
         for url in (variant.url for variant in candidate.variants[:VARIANTS_TRIED]):
             if self._downloads <= 0 or self.wait:
                 break
-            if url in self.failures or (silent and urls.host(url) in silent):
+            if url in self.failures or (silent and _origin(url) in silent):
                 continue
             result: T | Failure = (
                 self._failed[url] if url in self._failed else await self._timed(url, attempt)
@@ -84,7 +84,7 @@ class _Search:
                 break
             self.failures[url] = result
             if result.reason in _SILENT:
-                silent.add(urls.host(url))
+                silent.add(_origin(url))
         return None
 
     def ends_at(self, incumbent: Incumbent | None, candidate: Candidate) -> bool:
@@ -117,6 +117,11 @@ class _Search:
     def _has_failed_at(self, host: str) -> bool:
         """Then the page is to be tried again anyway, and no sooner than the host allows."""
         return any(each.host == host and each.retry_after_ms for each in self.failures.values())
+
+
+def _origin(url: str) -> str:
+    """With the scheme, since a host that is silent on https may answer on http."""
+    return f"{url.partition(':')[0]}://{urls.host(url)}"
 
 
 class ImageSelector:

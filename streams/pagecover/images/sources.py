@@ -10,7 +10,7 @@ from w3lib.url import parse_data_uri
 from pagecover import urls
 from pagecover.failure import Kind
 from pagecover.fetch.body import Screen
-from pagecover.fetch.client import Conditions, Fetcher, Permit, Response
+from pagecover.fetch.client import Conditions, Fetcher, Permit, Referrer, Response
 from pagecover.fetch.errors import FetchError
 from pagecover.page.sniffing import looks_like_html
 from pagecover.record import StoredImage, Validators
@@ -28,7 +28,7 @@ class Download(NamedTuple):
 
 class ImageSource(Protocol):
     def open(
-        self, url: str, page_url: str, known: StoredImage | None, screen: Screen
+        self, url: str, page: Referrer, known: StoredImage | None, screen: Screen
     ) -> AbstractAsyncContextManager[Download]:
         """Raises `FetchError`. The bytes count as held until the block ends."""
 
@@ -40,7 +40,7 @@ class HttpSource(NamedTuple):
 
     @contextlib.asynccontextmanager
     async def open(
-        self, url: str, page_url: str, known: StoredImage | None, screen: Screen
+        self, url: str, page: Referrer, known: StoredImage | None, screen: Screen
     ) -> AsyncIterator[Download]:
         address, conditions = urls.absolute(url) or url, None
         if known and (headers := known.validators.conditions()):
@@ -50,7 +50,7 @@ class HttpSource(NamedTuple):
             max_bytes=self.max_bytes,
             headers=_ACCEPT,
             conditions=conditions,
-            page_url=page_url,
+            page=page,
             screen=screen,
             permit=self.permit,
         ) as response:
@@ -67,7 +67,7 @@ class DataUriSource(NamedTuple):
 
     @contextlib.asynccontextmanager
     async def open(
-        self, url: str, page_url: str, known: StoredImage | None, screen: Screen
+        self, url: str, page: Referrer, known: StoredImage | None, screen: Screen
     ) -> AsyncIterator[Download]:
         if len(url) * 3 // 4 > self.max_bytes:
             raise FetchError("too-large", f"over {self.max_bytes} bytes")

@@ -51,6 +51,8 @@ class ReadOptions:
     asked_url: str | None = None  # before redirects
     known: KnownPage | None = None
     agent: str = "pagecover"  # our name in robots directives
+    xhtml: bool = False  # it is served as XML, where any element may close itself
+    encoding: str = "utf-8"  # of the queries in its links. `read_page` fills it in
 
 
 class Variant(NamedTuple):
@@ -73,6 +75,7 @@ class Candidate:
     reasons: dict[str, float] = field(default_factory=dict)
     built_in_score: float | None = None  # once a scoring function has replaced `score`
     lead: bool = False  # the page shows it as the picture of its own story
+    referrer_policy: str | None = None  # its element's own
 
     @property
     def url(self) -> str:
@@ -107,3 +110,4 @@ class Reading:
     not_content: NotContent | None = None
     text_size: int = 0  # characters of the page's own text, without spaces, menus or adverts
     robots: tuple[str, ...] = ()  # the directives of its meta tags, for all agents or for ours
+    referrer_policy: str | None = None  # that of its meta tags

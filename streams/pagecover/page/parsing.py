@@ -5,7 +5,7 @@ from codecs import BOM_UTF8
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
-from w3lib.encoding import html_to_unicode
+from w3lib.encoding import html_body_declared_encoding, html_to_unicode
 
 MAX_TAGS = 200_000
 # For each tag the parser may search all open elements, so its work is tags times depth.
@@ -18,20 +18,27 @@ _MARKUP = re.compile(
     rb"|<!--(?:[^-]++|-(?!->))*+(?:-->)?|<[^>]*+>?",
     re.IGNORECASE,
 )
+# HTML has no self-closing tags, so that `<script/>` would swallow the rest of the page.
+_SELF_CLOSED = re.compile(rb"<(?!br\b)([a-z][a-z\d]*+)(\s[^<>]*)?/>")
 
 
 class Parsed(NamedTuple):
     tree: LexborHTMLParser
     overflow: bytes  # the text that lies past the limits, without its markup
+    encoding: str  # in which the page was written
 
 
-def parse(body: bytes, content_type: str | None, url: str) -> Parsed:
+def parse(body: bytes, content_type: str | None, url: str, xhtml: bool = False) -> Parsed:
     """Without a content type, `body` is UTF-8 whatever it says of itself."""
-    if content_type is not None:
+    if content_type is None:
+        encoding = html_body_declared_encoding(body) or "utf-8"
+    else:
         encoding, text = html_to_unicode(content_type, body, url=url)
         if encoding != "utf-8" or "\ufffd" in text:  # else encoding it would give `body` again
             body = text.encode(errors="replace")
     body = body.removeprefix(BOM_UTF8)
+    if xhtml:
+        body = _SELF_CLOSED.sub(rb"<\1\2></\1>", body)
     end = _affordable(body)
     overflow = b""
     if end < len(body):
@@ -41,7 +48,9 @@ def parse(body: bytes, content_type: str | None, url: str) -> Parsed:
         overflow = _MARKUP.sub(b" ", rest)
         json_ld = (tag[0] for tag in _MARKUP.finditer(rest) if tag[2] and b"ld+json" in tag[2])
         body = body[:end] + b"".join(json_ld)
-    return Parsed(LexborHTMLParser(body, options=LexborDocumentOptions.WO_EVENTS), overflow)
+    return Parsed(
+        LexborHTMLParser(body, options=LexborDocumentOptions.WO_EVENTS), overflow, encoding
+    )
 
 
 def _affordable(body: bytes) -> int:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from selectolax.lexbor import LexborHTMLParser
 
 from pagecover import urls
+from pagecover.page import mixed_content, referrer
 from pagecover.page.candidates.markup import AMP_ELEMENTS, ELEMENTS
 from pagecover.page.candidates.ranking import rank
 from pagecover.page.candidates.site_image import site_image_url
@@ -26,7 +27,9 @@ _MOST_EXPLAINED = 200
 def read_page(body: bytes, content_type: str | None, url: str, options: ReadOptions) -> Reading:
     """Without a content type, `body` is UTF-8. Relative links are resolved against `url`."""
     url = urls.without_credentials(url)
-    tree, overflow = parse(body, content_type, url)
+    tree, overflow, encoding = parse(body, content_type, url, options.xhtml)
+    if encoding != options.encoding:
+        options = replace(options, encoding=encoding)
     page, layout, fields = understand(tree, url)
     rejected: list[Candidate] = []
     default_card = None
@@ -39,6 +42,9 @@ def read_page(body: bytes, content_type: str | None, url: str, options: ReadOpti
     else:
         candidates = in_document_order(tree, page.base, options)
     site_image = site_image_url(default_card, page, layout)
+    if url[:6].lower() == "https:":
+        for candidate in (*candidates, *rejected):
+            mixed_content.upgrade(candidate)
     texts = own_texts(tree, layout)  # it prunes the tree, so the pictures are found first
     size = text_size([*texts, overflow])
     signs = Signs(tree, body, page, layout, fields, size, options)
@@ -52,6 +58,7 @@ def read_page(body: bytes, content_type: str | None, url: str, options: ReadOpti
         not_content=moved or judge(signs),
         text_size=size,
         robots=from_metas(page.metas, options.agent),
+        referrer_policy=referrer.from_metas(page.metas),
     )
 
 

@@ -52,7 +52,8 @@ class Content(NamedTuple):
         """Of all that reading it depends on."""
         event = self.event
         parts = [self.hash, self.media_type, self.charset_hint, self.base_url, event.query]
-        return digest(*parts, *filter(None, [event.headers.get("x-robots-tag")]))
+        headers = map(event.headers.get, ("x-robots-tag", "referrer-policy"))
+        return digest(*parts, *filter(None, headers))
 
 
 def title_hash(body: bytes) -> str:

@@ -253,6 +253,7 @@ class Pipeline:
             force=job.context.force,
             objects_lost=job.context.objects_lost,
             waiting_since=waiting_since,
+            referrer_policies=job.page.referrer_policies,
         )
         selector = self.resources.selector
         selection = await selector.select(plan.candidates, request, plan.incumbent, plan.failed)

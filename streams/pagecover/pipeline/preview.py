@@ -29,5 +29,5 @@ async def preview(
     except ScoringFailed as failure:
         raise failure.__cause__ or failure from None
     candidates = (parsed.candidates or ()) if download else ()
-    selection = await resources.selector.select(candidates, ImageRequest(content.base_url))
-    return Preview(parsed, selection)
+    request = ImageRequest(content.base_url, referrer_policies=parsed.page.referrer_policies)
+    return Preview(parsed, await resources.selector.select(candidates, request))

@@ -15,7 +15,7 @@ from pagecover.fetch.errors import shown
 from pagecover.fetch.robots import product_token
 from pagecover.images.renditions import needed_boxes
 from pagecover.images.scoring import Scoring
-from pagecover.page import directives
+from pagecover.page import directives, referrer
 from pagecover.page.model import Candidate, KnownPage, NotContent, Reading, ReadOptions, TextFields
 from pagecover.page.walls.response import of_response
 from pagecover.pipeline.content import HTML_TYPES, Content, title_hash
@@ -126,6 +126,7 @@ class PageReader:
             exclude=tuple(selector for rule in rules for selector in rule.exclude),
             explain=explain or rescored,
             asked_url=content.event.url,
+            xhtml=content.media_type == "application/xhtml+xml",
             known=KnownPage(last.page.fields.get("title"), last.page.text_size) if last else None,
         )
         if rescored or any(rule.exclude_urls for rule in rules):  # any picture may come first
@@ -157,6 +158,8 @@ class PageReader:
         fields: TextFields = reading.fields
         if self._settings.obey_robots and directives.forbids_snippet(robots):
             fields = fields._replace(description=None, excerpt=None)
+        header = content.event.headers.get("referrer-policy", "")
+        policy = reading.referrer_policy or referrer.from_header(header)
         return Page(
             source_hash=content.source_hash,
             text_hash=reading.fingerprint,
@@ -164,6 +167,7 @@ class PageReader:
             title_hash=title_hash(content.body),
             fields={name: text for name, text in fields._asdict().items() if text},
             robots=robots,
+            referrer_policies=referrer.policies(policy, reading.candidates),
             reader_version=READER_VERSION,
         )
 

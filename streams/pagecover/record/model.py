@@ -44,6 +44,8 @@ class Page(Model):
     title_hash: str | None = None
     fields: dict[str, str] = Field(default_factory=dict)
     robots: tuple[str, ...] = ()
+    # Those that are not the default, as `page/referrer.py` keeps them.
+    referrer_policies: dict[str, str] = Field(default_factory=dict)
     # If none of its pictures was worth a download: the best of them.
     rejected: Considered | None = None
     # Later versions read more, which must not make a page look changed.

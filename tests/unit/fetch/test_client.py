@@ -11,7 +11,7 @@ import trustme
 from aiohttp import web
 
 from pagecover.fetch import body
-from pagecover.fetch.client import Fetcher
+from pagecover.fetch.client import Fetcher, Referrer
 from pagecover.fetch.errors import FetchError, shown
 from tests.support.fixtures import config
 from tests.support.origin import Origin
@@ -131,7 +131,7 @@ async def test_nothing_private_follows_a_redirect_to_another_host(client, origin
         hostHeaders={"127.0.0.1": {"X-Key": "secret"}},
     )
     for _ in range(2):
-        await get(start.replace("//", "//user:secret@"), page_url=f"{origin.url}/story?id=7")
+        await get(start.replace("//", "//user:secret@"), page=Referrer(f"{origin.url}/story?id=7"))
     first, second = origin.seen[-1].headers, other.seen[-1].headers
     assert (first["X-Key"], first["Referer"]) == ("secret", f"{origin.url}/story?id=7")
     assert (second["Referer"], second["User-Agent"]) == (f"{origin.url}/", "ourbot/1")

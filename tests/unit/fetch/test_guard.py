@@ -5,7 +5,6 @@ from ipaddress import ip_network
 import pytest
 
 from pagecover.fetch.guard import is_allowed
-from pagecover.fetch.referer import referer
 
 CLOSED = """
     0.0.0.0 0.1.2.3 10.0.0.1 100.64.0.1 127.0.0.1 127.9.9.9 169.254.169.254 172.16.0.1
@@ -31,16 +30,3 @@ def test_an_allowed_network_opens_itself_alone():
     assert is_allowed("10.1.2.3", allowed)
     assert is_allowed("::ffff:10.1.2.3", allowed)
     assert not is_allowed("10.2.0.1", allowed)
-
-
-@pytest.mark.parametrize(
-    ("target", "expected"),
-    [
-        ("https://a.example/x.jpg", "https://a.example/story?id=7"),
-        ("https://a.example:8443/x.jpg", "https://a.example/"),
-        ("https://cdn.example/x.jpg", "https://a.example/"),
-        ("http://a.example/x.jpg", None),
-    ],
-)
-def test_referer_is_what_a_browser_sends(target, expected):
-    assert referer("https://user:secret@A.example/story?id=7#top", target) == expected

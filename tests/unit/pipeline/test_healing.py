@@ -407,3 +407,32 @@ async def test_an_error_text_does_not_bring_back_a_page_that_is_gone(story):
     await story.visit(body=html(more=PHOTO.replace("Words.", "Many words of a story. " * 100)))
     await story.visit(DAY, status=404)
     assert (await story.visit(2 * DAY, "<p>Too many connections")).reason == "fetch-failed"
+
+
+@pytest.mark.parametrize(
+    ("header", "meta", "attribute", "path"),
+    [
+        ("", "", "", "/story"),
+        ("no-referrer", "", "", None),
+        ("no-referrer", "origin", "", "/"),
+        ("", "origin", "no-referrer", None),
+        ("", "never", "strict-origin-when-cross-origin", "/story"),
+    ],
+)
+async def test_a_retry_keeps_the_referrer_policy(story, origin, header, meta, attribute, path):
+    origin.serve("/b.jpg", status=503)
+    body = f'<meta name=referrer content="{meta}">' + PHOTO.replace(
+        "<img", f'<img referrerpolicy="{attribute}"'
+    )
+    await story.visit(body=body, headers={"Referrer-Policy": header})
+    await story.next_try()
+    assert [seen.headers.get("Referer") for seen in origin.seen] == [path and origin.url + path] * 2
+    assert bool(story.caller.record(story.url).page.referrer_policies) == any((header, meta))
+
+
+async def test_a_hosts_notice_behind_a_redirect_is_no_picture(story, origin):
+    notice = origin.picture("/photo_unavailable.png")
+    origin.serve("/a.jpg", status=302, headers={"Location": notice})
+    document = await story.visit(body=html(more=PHOTO))
+    assert document.image.url == f"{origin.url}/b.jpg"
+    assert notice in document.image_error and document.image_retry_at

@@ -68,8 +68,8 @@ def is_inline(address: str) -> bool:
     return address[:5].lower() == "data:"
 
 
-def resolve(address: str, base: str) -> str | None:
-    return "data:" + address[5:] if is_inline(address) else absolute(address, base)
+def resolve(address: str, base: str, encoding: str = "utf-8") -> str | None:
+    return "data:" + address[5:] if is_inline(address) else absolute(address, base, encoding)
 
 
 def identify(address: str, base: str) -> Identity:

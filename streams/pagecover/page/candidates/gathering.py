@@ -41,7 +41,7 @@ class CandidateGroup:
         variants = distinct(self._variants(not options.boxes, brief))
         if len(variants) > 1:
             variants = in_order(variants, self._ratio(), options)
-        return resolved(variants, base, 2 if brief else MAX_VARIANTS)
+        return resolved(variants, base, options.encoding, 2 if brief else MAX_VARIANTS)
 
     def _ratio(self) -> float | None:
         """Width over height, as the page presents the picture."""

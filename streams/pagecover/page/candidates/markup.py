@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import srcset
 from selectolax.lexbor import LexborNode
 
+from pagecover.page import referrer
 from pagecover.page.candidates.addresses import (
     Identity,
     identify,
@@ -106,7 +107,9 @@ class Element:
 
     def candidate(self, variants: list[Variant], score: float) -> Candidate:
         alt, title, names = (clean(self.attributes.get(key)) for key in ("alt", "title", "class"))
-        return Candidate(variants, self.source, score, False, alt, title, names)
+        found = Candidate(variants, self.source, score, False, alt, title, names)
+        found.referrer_policy = referrer.from_attribute(self.attributes.get("referrerpolicy"))
+        return found
 
     def _variant(self, address: str, offered: int | None, density: float) -> Variant:
         width, height = size_in(address)

@@ -69,11 +69,13 @@ def distinct(variants: Iterable[Variant]) -> list[Variant]:
     return list(found.values())
 
 
-def resolved(variants: Iterable[Variant], base: str, most: int = MAX_VARIANTS) -> list[Variant]:
+def resolved(
+    variants: Iterable[Variant], base: str, encoding: str, most: int = MAX_VARIANTS
+) -> list[Variant]:
     """The first few, with absolute addresses."""
     found: dict[str, Variant] = {}
     for address, width, height in variants:
-        if url := resolve(address, base):
+        if url := resolve(address, base, encoding):
             found.setdefault(url, Variant(url, width, height))
             if len(found) == most:
                 break

@@ -38,8 +38,8 @@ def of_refresh(
     start = body[:MAX_BYTES]
     if not _HINT.search(start.lower()):
         return None
-    text = html_to_unicode(content_type or "text/html; charset=utf-8", start)[1]
-    target = _target(text, url)
+    encoding, text = html_to_unicode(content_type or "text/html; charset=utf-8", start)
+    target = _target(text, url, encoding)
     if not target or target == absolute(url) or len(target) > _MAX_URL_CHARS:
         return None
     # A challenge sets a cookie or adds a token, and sends the browser back.
@@ -48,7 +48,7 @@ def of_refresh(
     return wall_at(url, target) or NotContent("moved", target)
 
 
-def _target(text: str, url: str) -> str | None:
+def _target(text: str, url: str, encoding: str) -> str | None:
     """A browser obeys the first refresh only."""
     base = None
     for markup in _MARKUP.finditer(text):
@@ -61,7 +61,7 @@ def _target(text: str, url: str) -> str | None:
         elif attributes.get("http-equiv", "").strip().lower() == "refresh":
             found = _IMMEDIATE.match(attributes.get("content", ""))
             address = "".join(found.groups("")).strip() if found else ""
-            return absolute(address, base or url) if address else None
+            return absolute(address, base or url, encoding) if address else None
     return None
 
 
