@@ -16,6 +16,7 @@ from pagecover.client.outcomes import place
 from pagecover.config import Config
 from pagecover.errors import ConfigError
 from pagecover.events.due import Due
+from pagecover.fetch.pages import conditions_for
 from pagecover.inputs.url_lists import Listed, Receipt
 from pagecover.record import Validators
 
@@ -71,10 +72,11 @@ async def follow_due(
 
 
 def _entry(due: Due, done: Callable[[], None]) -> Listed:
+    validators = Validators(etag=due.etag, last_modified=due.last_modified)
     return Listed(
         due.url,
         due.url,
         due.sitemap,
         fields={"query": due.query, "metadata": due.metadata},
-        receipt=Receipt(Validators(etag=due.etag, last_modified=due.last_modified), done),
+        receipt=Receipt(conditions_for(due.url, due.final_url, validators), done),
     )

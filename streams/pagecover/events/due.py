@@ -17,6 +17,8 @@ class Due(Model):
     """For `If-None-Match`. Null also when the whole page is needed, since a 304 has no body."""
     last_modified: str | None
     """For `If-Modified-Since`, likewise."""
+    final_url: str | None = None
+    """Where the last fetch ended, if it was redirected. The two above hold for that URL alone."""
     sitemap: Sitemap | None
     """The last visit's, without its `lastmod`."""
     query: str | None

@@ -8,6 +8,7 @@ from weakref import WeakValueDictionary
 import aiohttp
 
 from pagecover.budget import Budget
+from pagecover.fetch import codings
 from pagecover.fetch.errors import FetchError
 
 # Looks at the start of a long body, and raises `FetchError` to give up on the rest.
@@ -59,6 +60,7 @@ class Body:
     async def read(self, response: aiohttp.ClientResponse, clock: asyncio.Timeout) -> bytes:
         announced, chunks = response.content_length or 0, []
         self._check(announced)
+        coded = codings.left_on(response)
         while not response.content.at_eof():
             if not self._of_host and max(announced, self._size) > _LONG_BYTES:
                 self._of_host = self._memory.long_of(response.url.host or "")
@@ -74,11 +76,19 @@ class Body:
                 self._memory.long.take(self._size - self._long_size)
                 self._of_host.take(self._size - self._long_size)
                 self._long_size = self._size
-                if self._screen and self._size >= _SCREEN_AFTER_BYTES:
+                if self._screen and not coded and self._size >= _SCREEN_AFTER_BYTES:
                     screen, self._screen = self._screen, None
                     with _stopped(clock):
                         await screen(b"".join(chunks))
-        return b"".join(chunks)
+        data = b"".join(chunks)
+        if coded and data:
+            kind = response.headers.get("Content-Type", "")
+            with _stopped(clock):
+                data = await asyncio.to_thread(codings.undo, data, coded, kind, self._max_bytes)
+            self._check(len(data))
+            self._memory.budget.take(more := max(len(data) - self._size, 0))
+            self._size += more
+        return data
 
     def _check(self, size: int) -> None:
         if size > self._max_bytes:

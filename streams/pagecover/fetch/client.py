@@ -8,7 +8,7 @@ import string
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 from urllib.parse import quote
 
@@ -20,6 +20,7 @@ from pagecover import urls
 from pagecover.config.fetch import FetchSettings
 from pagecover.fetch import dns, guard
 from pagecover.fetch.body import Body, BodyMemory, Screen
+from pagecover.fetch.cookies import Cookies
 from pagecover.fetch.errors import FetchError
 from pagecover.fetch.hosts import SHORT_PAUSE_SECONDS, Hosts, retry_after_seconds
 from pagecover.fetch.slots import Slots
@@ -66,6 +67,7 @@ class Transfer:
     host: str = ""
     queued: bool = True  # for its turn at that host
     queued_seconds: float = 0  # at all hops so far
+    cookies: Cookies = field(default_factory=Cookies)
 
 
 class Fetcher:
@@ -196,6 +198,7 @@ class Fetcher:
             headers = (
                 headers | once | {key: value.get_secret_value() for key, value in secrets.items()}
             )
+            headers = transfer.cookies.added_to(headers, target)
             transfer.queued, queued_at = True, time.monotonic()
             async with (
                 host.turn(),
@@ -210,6 +213,8 @@ class Fetcher:
                     target, headers=headers, allow_redirects=False, proxy=self._proxy
                 ) as answer:
                     status = answer.status
+                    if status in urls.REDIRECT_STATUSES:
+                        transfer.cookies.keep(target, answer)
                     data = await transfer.body.read(answer, clock) if 200 <= status < 300 else b""
                 wait = (
                     retry_after_seconds(answer.headers.get("Retry-After", ""))

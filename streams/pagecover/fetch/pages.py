@@ -1,26 +1,28 @@
 """Fetches a page, for callers that have only its URL."""
 
-from collections.abc import Mapping
-
-from pagecover import times
+from pagecover import times, urls
 from pagecover.events.page import MAX_URL_CHARS, USED_HEADERS, PageEvent
 from pagecover.events.spellings import header_values
-from pagecover.fetch.client import Fetcher, Permit, Response
+from pagecover.fetch.client import Conditions, Fetcher, Permit, Response
 from pagecover.fetch.errors import FetchError
 from pagecover.page.walls.refresh import of_refresh
+from pagecover.record import Validators
 
 MAX_REFRESHES = 5
 _HTML = ("text/html", "application/xhtml+xml", "")
-# After a refresh they are the target's. The page that refreshes could answer them with a 304.
-_VALIDATORS = ("etag", "last-modified")
 _ACCEPT = {"Accept": "text/html,application/xhtml+xml;q=0.9,*/*;q=0.5"}
+
+
+def conditions_for(url: str, final_url: str | None, validators: Validators) -> Conditions:
+    """A page's validators are those of the file at which its last fetch ended."""
+    return Conditions(urls.identity(final_url or url), validators.conditions())
 
 
 async def fetch_page(
     fetcher: Fetcher,
     url: str,
     max_bytes: int,
-    conditions: Mapping[str, str] | None = None,
+    conditions: Conditions | None = None,
     permit: Permit | None = None,
 ) -> PageEvent:
     """The event that a crawler would publish, whatever the status. Raises `FetchError`.
@@ -28,11 +30,11 @@ async def fetch_page(
     An immediate meta refresh is followed as a redirect is.
     """
     fetched_at = times.from_ms(times.now_ms())
-    address, headers = url, {**_ACCEPT, **(conditions or {})}
+    address = url
     seen: set[str] = set()
     for _ in range(MAX_REFRESHES + 1):
         async with fetcher.get(
-            address, max_bytes=max_bytes, headers=headers, permit=permit
+            address, max_bytes=max_bytes, headers=_ACCEPT, conditions=conditions, permit=permit
         ) as response:
             if len(response.url) > MAX_URL_CHARS:
                 raise FetchError("bad-url", f"it leads to a URL of over {MAX_URL_CHARS} characters")
@@ -41,7 +43,7 @@ async def fetch_page(
                 fetched_at=fetched_at,
                 status=response.status,
                 final_url=response.url,
-                headers=_used_headers(response, left_out=_VALIDATORS if seen else ()),
+                headers=_used_headers(response),
                 body_base64=response.body or None,
             )
         if not (target := _moved_to(page, response)):
@@ -49,7 +51,7 @@ async def fetch_page(
         seen |= {address, response.url}
         if target in seen:
             raise FetchError("redirects", "its meta refreshes form a loop")
-        address, headers = target, _ACCEPT
+        address = target
     raise FetchError("redirects", f"over {MAX_REFRESHES} meta refreshes")
 
 
@@ -61,11 +63,11 @@ def _moved_to(page: PageEvent, response: Response) -> str | None:
     return found.target if found else None
 
 
-def _used_headers(response: Response, left_out: tuple[str, ...]) -> dict[str, str]:
+def _used_headers(response: Response) -> dict[str, str]:
     return header_values(
         (name, _utf8(value))
         for name, value in response.headers.items()
-        if value and name.lower() in USED_HEADERS and name.lower() not in left_out
+        if value and name.lower() in USED_HEADERS
     )
 
 

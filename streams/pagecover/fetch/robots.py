@@ -24,12 +24,14 @@ _DOWNLOAD_BYTES = 8 * 2**20
 _SITES_KEPT = 20_000
 _RULES_SECONDS = 24 * 3600
 _FAILURE_SECONDS = 60
+_AGENT_LINE = re.compile(r"(?<![^\r\n])[ \t]*+user[ -]?agent[ \t:]++([^#\r\n]++)", re.IGNORECASE)
+_US, _OTHERS = "us", "others"
 
 
 class _Site:
-    def __init__(self, rules: "Protego", agent: str, connections: int) -> None:
+    def __init__(self, rules: "Protego", connections: int) -> None:
         self.rules = rules
-        self.delay = max(rules.crawl_delay(agent) or 0, 0)
+        self.delay = max(rules.crawl_delay(_US) or 0, 0)
         self.slots = asyncio.Semaphore(1 if self.delay else connections)
         self.next_at = 0.0
 
@@ -59,7 +61,7 @@ class Robots:
     async def allowed(self, url: str) -> AsyncIterator[_Site]:
         """Raises `FetchError` unless `url` may be requested."""
         site = await self._site(url)
-        if not site.rules.can_fetch(url, self._agent):
+        if not site.rules.can_fetch(url, _US):
             raise FetchError(DISALLOWED, "robots.txt disallows it")
         yield site
 
@@ -89,10 +91,24 @@ class Robots:
         from protego import Protego  # slow to import, and only a run that fetches pages needs it
 
         try:
-            rules = await asyncio.to_thread(Protego.parse, await self._text(origin))
+            rules = await asyncio.to_thread(Protego.parse, self._renamed(await self._text(origin)))
         except FetchError as error:
             return error
-        return _Site(rules, self._agent, self._connections)
+        return _Site(rules, self._connections)
+
+    def _renamed(self, text: str) -> str:
+        """Protego takes a group for "page" as one for "pagecover", and not one for "pagecover/1".
+
+        So each group is named here for whom it is meant, by its whole product token.
+        """
+
+        def line(found: re.Match[str]) -> str:
+            if found[1].split()[:1] == ["*"]:
+                return "User-agent: *"
+            ours = product_token(found[1]).lower() == self._agent.lower()
+            return f"User-agent: {_US if ours else _OTHERS}"
+
+        return _AGENT_LINE.sub(line, text)
 
     async def _text(self, origin: str) -> str:
         """A file that is not there allows all. One that cannot be reached allows nothing."""

@@ -11,15 +11,16 @@ from pagecover import times, urls
 from pagecover.budget import Budget
 from pagecover.config import Config
 from pagecover.errors import first_failure
+from pagecover.fetch.client import Conditions
 from pagecover.fetch.errors import FetchError
 from pagecover.fetch.guard_hints import explained
+from pagecover.fetch.pages import conditions_for
 from pagecover.fetch.robots import DISALLOWED, Robots
 from pagecover.inputs.item import Item
 from pagecover.inputs.listing import Batches, Listing
 from pagecover.inputs.polite import PoliteFetcher
 from pagecover.inputs.sources import Sources, Tally
 from pagecover.inputs.url_lists import Listed
-from pagecover.record import Validators
 from pagecover.recrawl.advice import Advice, Question
 
 # Answers in the order asked. None: nobody can say, so the URL is fetched.
@@ -78,7 +79,7 @@ class Crawl:
             if isinstance(entry, Item):
                 self._hand_over(entry, None)
             elif entry.receipt:
-                tasks.create_task(self._fetch(entry, None if force else entry.receipt.validators))
+                tasks.create_task(self._fetch(entry, None if force else entry.receipt.conditions))
             elif (page := hash(urls.identity(entry.url))) in self._recent:
                 self._leave_out("listed twice", entry)
             else:
@@ -90,16 +91,18 @@ class Crawl:
         for entry, advice in zip(wanted, answers, strict=True):
             if advice and not advice.allows(force):
                 self._leave_out("not due", entry)
+            elif advice and not force:
+                conditions = conditions_for(entry.url, advice.final_url, advice.validators)
+                tasks.create_task(self._fetch(entry, conditions))
             else:
-                known = advice.validators if advice and not force else None
-                tasks.create_task(self._fetch(entry, known))
+                tasks.create_task(self._fetch(entry, None))
 
-    async def _fetch(self, entry: Listed, known: Validators | None) -> None:
+    async def _fetch(self, entry: Listed, conditions: Conditions | None) -> None:
         said = entry.sitemap and entry.sitemap.model_dump()
         fields: dict[str, object] = {"url": entry.url, "sitemap": said, **(entry.fields or {})}
         body = b""
         try:
-            page = await self._fetcher.page(entry.url, known.conditions() if known else None)
+            page = await self._fetcher.page(entry.url, conditions)
             fields |= page.model_dump(include={"status", "final_url", "headers"})
             body = page.body_base64 or b""
         except FetchError as error:

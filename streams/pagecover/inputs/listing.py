@@ -1,15 +1,18 @@
 """Gathers the URLs to fetch from arguments, lists and sitemaps, following sitemap indexes."""
 
 import contextlib
+import logging
 from collections import deque
 from collections.abc import AsyncGenerator, Callable, Sequence
+from functools import partial
 
 from ada_url import URL
 
 from pagecover import urls
+from pagecover.fetch.client import Response
 from pagecover.fetch.errors import FetchError
 from pagecover.fetch.guard_hints import explained
-from pagecover.inputs import ahead, stream, url_lists
+from pagecover.inputs import ahead, sitemaps, stream, url_lists
 from pagecover.inputs.files import refusing
 from pagecover.inputs.item import Item
 from pagecover.inputs.polite import PoliteFetcher
@@ -21,6 +24,8 @@ DEEPEST_INDEX = 4
 _BATCH = 500
 
 Batches = AsyncGenerator[Sequence[Listed | Item], None]
+
+log = logging.getLogger(__name__)
 
 
 class Listing:
@@ -40,10 +45,11 @@ class Listing:
                 self._add(each, 0)
         while self._sitemaps:
             name, depth = self._sitemaps.popleft()
-            data = await self._download(name) if is_url(name) else None
-            if data is None and is_url(name):
+            got = await self._download(name) if is_url(name) else None
+            if got is None and is_url(name):
                 continue
-            async with self._read(name, data, url_lists.in_sitemap) as batches:
+            parse = partial(sitemaps.in_sitemap, url=got.url if got else None)
+            async with self._read(name, got.body if got else None, parse) as batches:
                 async for batch in batches:
                     yield [entry for entry in batch if not self._is_nested(entry, depth + 1)]
 
@@ -51,12 +57,16 @@ class Listing:
         self, name: str, data: bytes | None, parse: Callable[[stream.Stream], Entries]
     ) -> contextlib.aclosing[Batches]:
         def entries() -> Entries:
-            with refusing(name, self._tally):
-                if data is not None:
-                    yield from parse(stream.of_bytes(data, name).unzipped())
-                    return
-                with stream.opened(name) as opened:
-                    yield from parse(opened)
+            with refusing(name, self._tally), contextlib.ExitStack() as held:
+                if data is None:
+                    found = parse(held.enter_context(stream.opened(name)))
+                else:
+                    found = parse(stream.of_bytes(data, name).unzipped())
+                if first := next(found, None):
+                    yield first
+                    yield from found
+                else:
+                    log.warning("%s: lists no URL", stream.shown(name))
 
         return contextlib.aclosing(ahead.batches(entries(), lambda _: 1, _BATCH))
 
@@ -88,11 +98,11 @@ class Listing:
         else:
             self._sitemaps.append((name, depth))
 
-    async def _download(self, url: str) -> bytes | None:
+    async def _download(self, url: str) -> Response | None:
         try:
-            response = await self._fetcher.file(url, url_lists.SITEMAP_BYTES)
+            response = await self._fetcher.file(url, sitemaps.SITEMAP_BYTES)
             if 200 <= response.status < 300:
-                return response.body
+                return response
             self._tally.refuse(url, f"status {response.status}")
         except FetchError as error:
             self._tally.refuse(url, explained(error))

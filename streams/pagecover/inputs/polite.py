@@ -2,13 +2,13 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import TypeVar
 
 from pagecover.budget import Budget
 from pagecover.config import Config
 from pagecover.events.page import PageEvent
-from pagecover.fetch.client import Response
+from pagecover.fetch.client import Conditions, Response
 from pagecover.fetch.errors import FetchError
 from pagecover.fetch.hosts import QUEUE_SECONDS
 from pagecover.fetch.pages import fetch_page
@@ -27,7 +27,7 @@ class PoliteFetcher:
         self._slots = Slots(config.fetch.connections, lambda: self._fetcher.memory_full)
         self._next = asyncio.Lock()
 
-    async def page(self, url: str, conditions: Mapping[str, str] | None) -> PageEvent:
+    async def page(self, url: str, conditions: Conditions | None) -> PageEvent:
         """Raises `FetchError`."""
         return await _after_pauses(
             lambda: fetch_page(self._fetcher, url, self._page_bytes, conditions, self._permit)

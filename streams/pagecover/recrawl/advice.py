@@ -63,6 +63,8 @@ class Advice(Model):
     """For `If-None-Match`. Null also when the whole page is needed, since a 304 has no body."""
     last_modified: str | None
     """For `If-Modified-Since`, likewise."""
+    final_url: str | None = None
+    """Where the last fetch ended, if it was redirected. The two above hold for that URL alone."""
 
     @property
     def validators(self) -> Validators:
@@ -104,4 +106,5 @@ def advise(
         next_due_at=None if next_due_ms is None else times.rfc3339(next_due_ms),
         etag=validators.etag,
         last_modified=validators.last_modified,
+        final_url=last.visit.final_url if last else None,
     )

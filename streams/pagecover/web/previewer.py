@@ -13,8 +13,9 @@ from pagecover.config.limits import MIB
 from pagecover.errors import BadEvent, PagecoverError, Unavailable
 from pagecover.events.outcomes import Document, Skip
 from pagecover.events.page import PageEvent
+from pagecover.fetch.client import Conditions
 from pagecover.fetch.errors import FetchError
-from pagecover.fetch.pages import fetch_page
+from pagecover.fetch.pages import conditions_for, fetch_page
 from pagecover.pipeline import result
 from pagecover.record import Record, Validators
 from pagecover.recrawl.revisit import revisit
@@ -82,13 +83,14 @@ class Previewer:
         if not (asked.force or (due and advice.due)) and (known := _document(last, asked.url)):
             return Found(known, is_new=False)
         validators = Validators() if asked.force else advice.validators
-        return await self._shared((asked.id, asked.force), asked, validators)
+        conditions = conditions_for(asked.url, advice.final_url, validators)
+        return await self._shared((asked.id, asked.force), asked, conditions)
 
     async def _shared(
-        self, key: Hashable, event: PageEvent, validators: Validators | None
+        self, key: Hashable, event: PageEvent, conditions: Conditions | None
     ) -> Answer:
-        """With `validators`, the page is fetched first. A job goes on when its callers leave."""
-        if key not in self._jobs and (refusal := self._start(key, event, validators)):
+        """With `conditions`, the page is fetched first. A job goes on when its callers leave."""
+        if key not in self._jobs and (refusal := self._start(key, event, conditions)):
             return refusal
         job, seconds = self._jobs[key], self._settings.preview_seconds
         await asyncio.wait([job], timeout=seconds)
@@ -100,7 +102,7 @@ class Previewer:
         return job.result()
 
     def _start(
-        self, key: Hashable, event: PageEvent, validators: Validators | None
+        self, key: Hashable, event: PageEvent, conditions: Conditions | None
     ) -> PreviewError | None:
         if self._closing:
             raise Unavailable("pagecover is stopping")
@@ -122,15 +124,15 @@ class Previewer:
 
         self._places.take(places)
         self._hosts[host] += 1
-        self._jobs[key] = asyncio.create_task(self._work(event, validators))
+        self._jobs[key] = asyncio.create_task(self._work(event, conditions))
         self._jobs[key].add_done_callback(ended)
         return None
 
-    async def _work(self, event: PageEvent, validators: Validators | None) -> Answer:
+    async def _work(self, event: PageEvent, conditions: Conditions | None) -> Answer:
         structlog.contextvars.bind_contextvars(url=event.url, id=event.id)
         try:
-            if validators is not None:
-                event = await self._fetch(event, validators)
+            if conditions is not None:
+                event = await self._fetch(event, conditions)
             return await self._submit(event)
         except FetchError as error:
             return PreviewError.of_fetch(error)
@@ -142,11 +144,11 @@ class Previewer:
             log.exception("a preview set off a bug in pagecover")
             return PreviewError(error=f"a bug in pagecover: {type(error).__name__}", code="bug")
 
-    async def _fetch(self, asked: PageEvent, validators: Validators) -> PageEvent:
+    async def _fetch(self, asked: PageEvent, conditions: Conditions) -> PageEvent:
         resources, limit = self._view.pipeline.resources, self._view.config.limits.page_bytes
         await self._unread.room()
         page = await fetch_page(
-            resources.fetcher, asked.url, limit, validators.conditions(), resources.robots.turn
+            resources.fetcher, asked.url, limit, conditions, resources.robots.turn
         )
         return page.model_copy(update={name: getattr(asked, name) for name in _CALLERS_FIELDS})
 

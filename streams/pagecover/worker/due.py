@@ -67,6 +67,7 @@ class DueAnnouncer:
                 due_at=times.rfc3339(due_ms),
                 etag=advice.etag,
                 last_modified=advice.last_modified,
+                final_url=advice.final_url,
                 sitemap=sitemap,
                 query=record.visit.query,
                 metadata=record.visit.metadata,

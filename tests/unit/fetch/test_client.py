@@ -5,7 +5,9 @@ import contextlib
 import gzip
 import ssl
 import time
+import zlib
 
+import brotli
 import pytest
 import trustme
 from aiohttp import web
@@ -137,6 +139,77 @@ async def test_nothing_private_follows_a_redirect_to_another_host(client, origin
     assert (second["Referer"], second["User-Agent"]) == (f"{origin.url}/", "ourbot/1")
     assert not {"X-Key", "Authorization"} & set(second)
     assert "Cookie" not in first
+
+
+async def test_cookies_last_for_one_chain_of_redirects_and_stay_with_their_host(
+    client, origin, other
+):
+    async def insists(request):
+        if "edge" in request.cookies:
+            return web.Response(status=302, headers={"Location": other.serve("/b")})
+        cookies = [
+            "edge=a/b==; Path=/",
+            "elsewhere=1; Path=/x",
+            "safe=1; Secure",
+            "old=1; Max-Age=0",
+        ]
+        headers = [("Location", "/a"), *(("Set-Cookie", each) for each in cookies)]
+        return web.Response(status=302, headers=headers)
+
+    get = client(allowNetworks=["127.0.0.0/8"], hostHeaders={"127.0.0.1": {"cookie": "ours=1"}})
+    assert [(await get(origin.handle("/a", insists))).status for _ in range(2)] == [200, 200]
+    assert [seen.headers["Cookie"] for seen in origin.seen] == ["ours=1", "ours=1; edge=a/b=="] * 2
+    assert not any("Cookie" in seen.headers for seen in other.seen)
+
+
+async def test_a_redirect_may_withhold_the_referer(client, origin):
+    headers = {"Location": origin.serve("/b"), "Referrer-Policy": "no-referrer"}
+    await client()(origin.serve("/a", status=302, headers=headers), page=Referrer(origin.url))
+    assert ["Referer" in seen.headers for seen in origin.seen] == [True, False]
+
+
+HTML = b"<html>" + b"words " * 100
+
+
+def coded(origin, codings, data):
+    headers = [("Content-Type", "text/html"), *(("Content-Encoding", each) for each in codings)]
+
+    async def handler(_request):
+        return web.Response(body=data, headers=headers)
+
+    return origin.handle("/coded", handler)
+
+
+@pytest.mark.parametrize(
+    ("codings", "data"),
+    [
+        (["gzip"], gzip.compress(HTML)),
+        (["X-Gzip"], gzip.compress(HTML)),
+        (["gzip, br"], brotli.compress(gzip.compress(HTML))),
+        (["gzip", "br"], brotli.compress(gzip.compress(HTML))),
+        (["gzip", "identity"], gzip.compress(HTML)),
+        (["identity, deflate,gzip"], gzip.compress(zlib.compress(HTML))),
+        (["UTF-8"], HTML),
+    ],
+    ids=lambda value: str(value) if isinstance(value, list) else "",
+)
+async def test_content_codings_are_undone(client, origin, codings, data):
+    assert (await client()(coded(origin, codings, data))).body == HTML
+
+
+@pytest.mark.parametrize(
+    ("coding", "data", "cause"),
+    [
+        ("x-gzip", HTML, "x-gzip data is damaged"),
+        ("compress", b"\x1f\x9d\x90<", "'compress' is not supported"),
+        ("gzip," * 5, HTML, "over 4"),
+        ("gzip, gzip", gzip.compress(gzip.compress(bytes(2**22))), "over 1048576 bytes"),
+    ],
+    ids=range(4),
+)
+async def test_a_coding_that_cannot_be_undone_fails_the_fetch(client, origin, coding, data, cause):
+    error = await client()(coded(origin, [coding], data))
+    assert isinstance(error, FetchError) and cause in str(error)
 
 
 async def test_a_proxy_does_not_switch_the_guard_off(client, origin, other):

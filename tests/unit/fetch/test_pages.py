@@ -2,7 +2,7 @@
 
 import pytest
 
-from pagecover.fetch.client import Fetcher
+from pagecover.fetch.client import Conditions, Fetcher
 from pagecover.fetch.errors import FetchError
 from pagecover.fetch.pages import MAX_REFRESHES, fetch_page
 from tests.support.fixtures import config
@@ -18,14 +18,16 @@ def refresh(target, seconds=0):
     return f'<meta http-equiv="refresh" content="{seconds}; url={target}">'
 
 
-async def test_a_refresh_is_followed_and_no_validator_crosses_it(fetch, origin):
+async def test_a_refresh_is_followed_and_validators_go_only_to_their_own_file(fetch, origin):
     old = origin.page("/old", refresh("/moved"))
     origin.serve("/moved", status=302, headers={"Location": "/new"})
     new = origin.page("/new", "<title>New</title>", {"ETag": '"1"'})
-    page = await fetch(old, {"If-None-Match": '"1"'})
+    page = await fetch(old, Conditions(old, {"If-None-Match": '"1"'}))
     assert (page.url, page.final_url, page.body_base64) == (old, new, b"<title>New</title>")
     assert ["If-None-Match" in seen.headers for seen in origin.seen] == [True, False, False]
-    assert "etag" not in page.headers
+    again = await fetch(old, Conditions(new, {"If-None-Match": page.headers["etag"]}))
+    assert (again.status, again.final_url) == (304, new)
+    assert ["If-None-Match" in seen.headers for seen in origin.seen[3:]] == [False, False, True]
 
 
 async def test_a_missing_target_is_the_result(fetch, origin):

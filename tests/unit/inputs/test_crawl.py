@@ -11,7 +11,7 @@ from aiohttp import web
 
 from pagecover.errors import Unavailable
 from pagecover.fetch.robots import product_token
-from pagecover.inputs import listing, url_lists
+from pagecover.inputs import listing, sitemaps
 from pagecover.inputs.reader import read
 from pagecover.inputs.sources import Sources, Tally
 from pagecover.recrawl.advice import Advice
@@ -49,6 +49,10 @@ def index(*urls):
         (200, "User-agent: *\nDisallow: /\n\nUser-agent: PageCover\nDisallow: /b", ["/a"]),
         (200, "User-agent: preview\nDisallow: /", ["/a", "/b"]),
         (200, "User-agent: *\nDisallow: /a\n" + "# filler\n" * 99_000, ["/b"]),
+        (200, "User-agent: page\nUser-agent: pagecover-x\nDisallow: /", ["/a", "/b"]),
+        (200, "User-agent: us\nDisallow: /\rUser-agent: *\rDisallow: /a", ["/b"]),
+        (200, "User-agent: *\nDisallow: /\nuser-agent : pagecover/0.1 # x\nDisallow: /b", ["/a"]),
+        (200, "User-agent: pagecover\nDisallow: /a\nUser-agent: pagecover/2\nDisallow: /b", []),
         (404, "", ["/a", "/b"]),
         (403, "", ["/a", "/b"]),
         (301, "", ["/a", "/b"]),
@@ -140,6 +144,28 @@ async def test_advice_holds_urls_back_and_makes_requests_conditional(site):
     assert (site.paths, found.tally.left_out) == (["/robots.txt", "/known"], {"not due": 1})
 
 
+@pytest.mark.parametrize(("last_time", "status"), [("/new", 304), ("/other", 200), (None, 200)])
+async def test_validators_follow_a_redirect_only_to_their_own_file(site, last_time, status):
+    async def advise(questions):
+        known = {
+            "etag": '"1"',
+            "last_modified": None,
+            "final_url": last_time and site.url + last_time,
+        }
+        return [Advice(url=old, id="", due=True, rule="", next_due_at=None, **known)]
+
+    new = site.page("/new", "<p>", {"ETag": '"1"'})
+    old = site.serve("/old", status=302, headers={"Location": new})
+    assert [page.status for page in (await Reading.of(old, advise=advise)).pages] == [status]
+
+
+async def test_a_list_or_sitemap_with_no_url_says_so(site, tmp_path, caplog):
+    (path := tmp_path / "urls.txt").write_text("# none yet\n")
+    found = await Reading.of(url_lists=[str(path)], sitemaps=[site.serve("/map", urlset())])
+    assert caplog.messages == [f"{path}: lists no URL", f"{site.url}/map: lists no URL"]
+    assert found.tally.unreadable == 0
+
+
 async def test_a_failure_to_advise_is_raised(site):
     async def advise(_questions):
         raise Unavailable("no worker")
@@ -209,12 +235,12 @@ ENTITIES = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
         (200, b"<urlset><url><loc>a&b</loc>", "line 1"),
         (200, b"<urlset>" + b"<a>" * 1000, "too deep"),
         (200, gzip.compress(b"<urlset>" + b" " * 200_000, mtime=0), "is over"),
-        (200, f'<!DOCTYPE u [<!ENTITY e0 "x">{ENTITIES}]><urlset>&e9;'.encode(), "not a valid"),
+        (200, f'<!DOCTYPE u [<!ENTITY e0 "x">{ENTITIES}]><urlset>&e9;'.encode(), "broken XML"),
     ],
     ids=lambda value: str(value)[:20],
 )
 async def test_a_bad_sitemap_costs_only_itself(site, caplog, monkeypatch, status, body, cause):
-    monkeypatch.setattr(url_lists, "SITEMAP_BYTES", 100_000)
+    monkeypatch.setattr(sitemaps, "SITEMAP_BYTES", 100_000)
     maps = site.serve("/bad", body, status), site.serve("/good", urlset((f"{site.url}/a", "")))
     found = await Reading.of(sitemaps=[site.serve("/index", index(*maps))])
     assert (found.urls, found.tally.unreadable) == ([f"{site.url}/a"], 1)
