@@ -11,7 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pagecover import urls
+from pagecover.cli.display.outcomes import readable
 from pagecover.errors import PageNotLoaded
+from pagecover.events.outcomes import Skip
 from pagecover.redaction import redact
 from tests.support import commands
 from tests.support.origin import Origin
@@ -130,3 +132,9 @@ async def test_a_pages_password_follows_no_redirect_to_another_origin(start, ori
         assert (await (await start()).visit(url=url, body=STORY)).image_status == "ok"
     assert origin.seen[0].headers["Authorization"] == LOGIN
     assert [seen.headers.get("Authorization") for seen in other.seen] == [None]
+
+
+@pytest.mark.parametrize("start", ["https://ann:pw", "https:ann:p w", "https://ann:" + "pw" * 200])
+def test_tail_shows_no_password(start):
+    skip = Skip.model_construct(url=f"{start}@a.example/?id=7", reason="stale", rule="old")
+    assert readable(skip).plain.split() == ["stale", "https://a.example/?id=7", "old"]

@@ -25,8 +25,14 @@ def test_every_candidate_is_shown_and_page_text_stays_text(tmp_path, origin, sto
         ("chosen", "/tides.jpg"),
         ("rejected", "/logo.png"),
     ]
-    for expected in ("status 404", "named as a logo", "[bold red]Tides[/] :smile:", "[link=x]"):
+    for expected in (
+        "status 404",
+        "- Its name suggests a logo (-",
+        "[bold red]Tides[/] :smile:",
+        "[link=x]",
+    ):
         assert expected in done.stdout
+    assert " shown\n" not in done.stdout
     assert not set(done.stdout) & set("\x1b\x07\x9b\u202e")
     assert (done.returncode, list(tmp_path.iterdir())) == (0, [])
 
@@ -37,6 +43,16 @@ def test_json_gives_the_same_for_a_saved_page(tmp_path, story):
     (explanation,) = parsed(done.stdout)
     assert [c["verdict"] for c in explanation["candidates"]] == ["failed", "chosen", "rejected"]
     assert not set(done.stdout) & set("\x1b\x9b\u202e")
+
+
+def test_people_are_shown_no_password_and_programs_get_the_url_as_given(tmp_path, origin):
+    locked = origin.url.replace("//", "//ann:secret@")
+    origin.page("/story?id=7", f'<meta property="og:image" content="{locked}/a.jpg">')
+    shown = run(tmp_path, "explain", f"{locked}/story?id=7").stdout
+    assert "secret" not in shown and shown.startswith(f"{origin.url}/story?id=7\n")
+    (explanation,) = parsed(run(tmp_path, "explain", f"{locked}/story?id=7", "--json").stdout)
+    assert explanation["url"] == f"{locked}/story?id=7"
+    assert "declared" in explanation["candidates"][0]["reasons"]
 
 
 def test_one_page_of_a_file_can_be_picked(tmp_path):

@@ -6,6 +6,7 @@ from rich.text import Text
 from pagecover.cli.display.terminal import printable_json, shortened
 from pagecover.client.outcomes import AnyOutcome, DeadRecord
 from pagecover.events.outcomes import Document, Skip
+from pagecover.urls import without_credentials
 
 _COLOURS = {"new": "green", "updated": "cyan", "unchanged": "blue", "gone": "magenta"}
 
@@ -33,7 +34,9 @@ def readable(outcome: AnyOutcome) -> Text:
             label, colour, url = "dead letter", "red", _url(outcome) or origin
             details = [outcome.error]
     lines = (f"\n{'':13}{shortened(detail)}" for detail in details if detail)
-    return Text.assemble((f"{label:13}", colour), (shortened(url), "bold"), *lines)
+    return Text.assemble(
+        (f"{label:13}", colour), (shortened(without_credentials(url)), "bold"), *lines
+    )
 
 
 def _picture(document: Document) -> list[str | None]:

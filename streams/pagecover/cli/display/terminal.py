@@ -4,7 +4,7 @@ import logging
 import re
 import sys
 
-from pagecover.redaction import redact
+from pagecover.redaction import redact, without_userinfo
 
 # Controls, which start escape sequences, and the marks that reorder or break a line.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -12,11 +12,13 @@ _LONGEST = 300
 
 
 def printable(text: str) -> str:
-    return _UNSAFE.sub("\ufffd", re.sub("[\t\r\n]+", " ", text))
+    """Without any URL's `user:password@`. A query stays, since it may be what names a page."""
+    return _UNSAFE.sub("\ufffd", re.sub("[\t\r\n]+", " ", without_userinfo(text)))
 
 
 def shortened(text: str) -> str:
-    return printable(text if len(text) <= _LONGEST else f"{text[:_LONGEST]}…")
+    text = printable(text)  # first, or the cut could leave a password without its @
+    return text if len(text) <= _LONGEST else f"{text[:_LONGEST]}…"
 
 
 def printable_json(line: bytes) -> bytes:
