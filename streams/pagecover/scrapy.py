@@ -24,9 +24,8 @@ from pagecover.client.recrawl import PATIENCE_SECONDS, RecrawlClient
 from pagecover.config.load import load_config
 from pagecover.errors import BadEvent, ConfigError, PagecoverError, Unavailable
 from pagecover.events.page import USED_HEADERS
-from pagecover.record import Validators
 from pagecover.recrawl.advice import Question
-from pagecover.urls import shown
+from pagecover.urls import absolute, shown
 
 # It sees a response once retries, redirects and decompression are done with it.
 _PLACE = 540
@@ -34,6 +33,8 @@ _PLACE = 540
 _NOT_A_PAGE = re.compile(r"[^;]*(?<!xhtml\+)(xml|json|gzip)\s*(;|$)", re.IGNORECASE)
 # How many of `redirect_urls` belong to an earlier request, whose meta the spider copied.
 _OLD_HOPS = "_pagecover_old_hops"
+# The headers that make a request conditional, with the one URL that they hold for.
+_CONDITIONS = "_pagecover_conditions"
 
 log = logging.getLogger(__name__)
 
@@ -65,8 +66,18 @@ class Middleware:
         return cls(crawler)
 
     async def process_request(self, request: Request) -> None:
-        if not _is_for_a_page(request) or _redirects(request) or not self._may_drop(request):
-            return
+        if not _redirects(request):
+            request.meta.pop(_CONDITIONS, None)  # the spider may have copied another's meta
+            if _is_for_a_page(request) and self._may_drop(request):
+                await self._check(request)
+        url, conditions = request.meta.get(_CONDITIONS, (None, {}))
+        for name, value in conditions.items():
+            if absolute(request.url) == url:
+                request.headers.setdefault(name, value)
+            else:  # Scrapy copies headers from one hop of a redirect to the next
+                request.headers.pop(name, None)
+
+    async def _check(self, request: Request) -> None:
         try:
             question = Question(url=request.url, sitemap=_fields(request).get("sitemap"))
             advice = await self._recrawl.ask(question)
@@ -80,9 +91,8 @@ class Middleware:
             self._count("not_due")
             raise IgnoreRequest(f"not due, by {advice.rule}")
         elif not self._crawler.settings.getbool("HTTPCACHE_ENABLED"):  # it would keep the 304
-            validators = Validators(etag=advice.etag, last_modified=advice.last_modified)
-            for name, value in validators.conditions().items():
-                request.headers.setdefault(name, value)
+            url = absolute(advice.final_url or request.url)
+            request.meta[_CONDITIONS] = url, advice.validators.conditions()
 
     async def process_response(self, request: Request, response: Response) -> Response:
         if _is_for_a_page(request) and request.meta.get(

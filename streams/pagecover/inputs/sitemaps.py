@@ -86,7 +86,8 @@ def _events(text: Iterator[str]) -> Iterator[tuple[str, Any]]:
 
 def _in_xml(events: Iterator[tuple[str, Any]], source: str, url: str | None) -> Entries:
     kinds: tuple[str, ...] = ()
-    depth, entry, fields = 0, None, dict[str, str]()
+    entry: Any = None
+    depth, fields = 0, dict[str, str]()
     for event, element in events:
         space, name = _name(element)
         if event == "start":
@@ -94,8 +95,7 @@ def _in_xml(events: Iterator[tuple[str, Any]], source: str, url: str | None) -> 
                 raise Unreadable(f"is not a sitemap or a feed: it starts with <{name:.40}>")
             if (depth := depth + 1) > _DEEPEST_ELEMENT:
                 raise Unreadable("is nested too deep for a sitemap")
-            # An unclosed tag puts the next entry inside this one. An extension's <url> is none.
-            if name in kinds and (entry is None or element.tag == entry.tag):
+            if name in kinds and (entry is None or _is_next(element, entry)):
                 if entry is not None:
                     yield _entry(entry, fields, source)
                 entry, fields = element, {}
@@ -112,6 +112,11 @@ def _in_xml(events: Iterator[tuple[str, Any]], source: str, url: str | None) -> 
             del parent[0]
 
 
+def _is_next(element: Any, entry: Any) -> bool:
+    """An unclosed tag puts the next entry inside this one. Not every <url> in it is that."""
+    return element.tag == entry.tag and _name(element.getparent())[1] != "loc"
+
+
 def _name(element: Any) -> tuple[str, str]:
     """The namespace, and the name within it. A prefix that was never declared stays on the name."""
     space, _, name = element.tag.lower().rpartition("}")
@@ -120,10 +125,12 @@ def _name(element: Any) -> tuple[str, str]:
 
 def _value(element: Any, name: str, url: str | None) -> str:
     """Empty if it does not count."""
-    text = _unescaped(element.get("href") or element.text) + _DAMAGE * bool(len(element))
+    text = _unescaped(element.get("href") or element.text)
+    if len(element):  # a tag may wrap the text, but one within it spoils it
+        inner = element[0]
+        return text + _DAMAGE if text or _unescaped(inner.tail) else _value(inner, name, url)
     if name == "guid":
-        is_link = element.get("isPermaLink", "true").lower() == "true"
-        return text if is_link and urls.absolute(text) else ""
+        return text if urls.absolute(text) else ""
     if name == "link":
         if element.get("rel", "alternate") != "alternate":
             return ""

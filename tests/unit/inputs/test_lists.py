@@ -116,6 +116,7 @@ UTF_16 = '<?xml version="1.0" encoding="UTF-16"?>'
         urlset(A, B.replace("&", "&#x26;"), more=f"<image:loc>{A}.jpg</image:loc>"),
         urlset(f"<![CDATA[{A}]]>", f"{B[:9]}<!-- x --><![CDATA[{B[9:]}]]>"),
         urlset(A, B, more=f'<v:url xmlns:v="urn:v">{A}.mp4</v:url>'),
+        urlset(f"<url>{A}</url>", B),
         urlset(A, B).replace("url>", "URL>"),
         f"<sitemapindex><sitemap>\n{A}\n</sitemap><sitemap>{ESCAPED}</sitemap></sitemapindex>",
         f'<s:urlset xmlns:s="urn:s"><s:url><s:loc>{A}</s:loc></s:url><s:url><s:loc>{B}</s:loc>'
