@@ -1,5 +1,8 @@
 """The failures that pagecover expects, told apart by type. Any other exception is a bug."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from pagecover.redaction import redact
 
 
@@ -38,6 +41,17 @@ def is_fatal(error: BaseException) -> bool:
     """Is it trouble with the machine or a service, and so no one page's doing?"""
     trouble = isinstance(error, PagecoverError | OSError | MemoryError)
     return trouble and not isinstance(error, BadEvent)
+
+
+@contextmanager
+def disk_errors(what: str = "the table in the work directory") -> Iterator[None]:
+    """RocksDB's failures have no type of their own."""
+    try:
+        yield
+    except PagecoverError:
+        raise
+    except Exception as error:
+        raise Unavailable(f"{what} has failed: {error}") from None
 
 
 def first_failure(failures: ExceptionGroup[Exception]) -> Exception:

@@ -18,6 +18,7 @@ from pagecover.pipeline.changes import rebased
 from pagecover.pipeline.parking import park_slow_pages
 from pagecover.pipeline.retries import RetryRunner
 from pagecover.pipeline.turns import Turns
+from pagecover.sites.memory import site_memory
 from pagecover.table.retry_index import Owed
 
 log = logging.getLogger(__name__)
@@ -53,12 +54,16 @@ class Runner:
 
         A `patient` runner outlasts the object store's outages, and a bug that one retry sets off.
         """
-        async with Pipeline.open(
-            config, work_dir, prefix=table.prefix(), patient=patient
-        ) as pipeline:
+        await table.rows.mend()
+        async with contextlib.AsyncExitStack() as opened:
+            sites = opened.enter_context(site_memory(config, work_dir / "sites"))
+            opening = Pipeline.open(
+                config, work_dir, prefix=table.prefix(), patient=patient, sites=sites
+            )
+            pipeline = await opened.enter_async_context(opening)
             runner = cls(pipeline, table, receiver)
             resume = runner._resume_or_drop if patient else runner._resume
-            retries = RetryRunner(pipeline, {0: table.retries}, retried, resume)
+            retries = RetryRunner(pipeline, {0: table.rows}, retried, resume)
             try:
                 async with asyncio.TaskGroup() as background:
                     background.create_task(retries.run())
@@ -135,3 +140,4 @@ class Runner:
         await self.receiver.result(done, resumed)
         if done.record:
             self.table.put(page_id, done.record)
+            self.pipeline.stored(done.record)

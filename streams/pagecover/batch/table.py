@@ -1,7 +1,6 @@
 """The records of one work directory, in RocksDB."""
 
 import asyncio
-import contextlib
 import itertools
 import secrets
 from collections.abc import AsyncIterator, Iterator
@@ -10,8 +9,9 @@ from typing import Self
 
 import rocksdict
 
-from pagecover.errors import ConfigError, Unavailable
+from pagecover.errors import ConfigError, disk_errors
 from pagecover.record import Record, from_row, to_row
+from pagecover.sites.corrections import TRAITS
 from pagecover.table.listing import LISTING
 from pagecover.table.store import RowStore
 
@@ -33,7 +33,7 @@ class Table:
         try:
             work_dir.mkdir(parents=True, exist_ok=True)
             self._db = rocksdict.Rdict(str(self._path), options)
-            self.rows = RowStore(self._db, [LISTING])
+            self.rows = RowStore(self._db, [LISTING, TRAITS])
         except Exception as error:  # rocksdict has no type of its own
             cause = "another run is using it" if "lock" in str(error).lower() else error
             raise ConfigError(f"--work-dir {work_dir}: {cause}") from None
@@ -48,33 +48,33 @@ class Table:
         return cls(work_dir)
 
     def close(self) -> None:
-        with self._disk():
+        with disk_errors(str(self._path)):
             self._db.close()
 
     def prefix(self) -> str:
         """Starts the keys of this work directory's objects, and of no other's."""
-        with self._disk():
+        with disk_errors(str(self._path)):
             prefix = self._db.get(_PREFIX_KEY) or f"enrich-{secrets.token_hex(8)}".encode()
             self._db[_PREFIX_KEY] = prefix
         return prefix.decode()
 
     def get(self, page_id: str) -> Record | None:
-        with self._disk():
+        with disk_errors(str(self._path)):
             row = self.rows.get(bytes.fromhex(page_id))
         return from_row(row) if row else None
 
     def put(self, page_id: str, record: Record) -> None:
         row = to_row(record)
-        with self._disk():
+        with disk_errors(str(self._path)):
             self.rows.write({bytes.fromhex(page_id): row})
 
     async def build_listing(self) -> None:
-        with self._disk():
+        with disk_errors(str(self._path)):
             await self.rows.build(LISTING)
 
     def compact(self) -> None:
         """Until then, rows that have been replaced are still in the files."""
-        with self._disk():
+        with disk_errors(str(self._path)):
             self._db.compact_range(None, None)
 
     def records(self) -> Iterator[Record]:
@@ -87,10 +87,3 @@ class Table:
             for found in [(key.hex(), from_row(row)) for key, row in some]:
                 yield found
             await asyncio.sleep(0)
-
-    @contextlib.contextmanager
-    def _disk(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            raise Unavailable(f"{self._path}: {error}") from None

@@ -122,6 +122,9 @@ class ImageSettings(Section):
     """After this long, the next visit asks whether the picture is still the same."""
     obey_robots: bool = True
     """Obey a page's `noimageindex`, `max-image-preview:none` and `nosnippet`."""
+    site_memory: bool = True
+    """Learn which pictures, descriptions and title suffixes a whole site repeats, and leave them
+    out of its pages' documents."""
     image_cache_size: int = Field(2000, ge=0)
     """How many pictures are remembered between pages. 0 turns the cache off."""
     storages: tuple[Storage, ...] = ("URL", "OBJECT")

@@ -123,7 +123,8 @@ class KafkaSettings(Section):
     def _no_internal_name(self) -> Self:
         """Workers change the settings of internal topics, and delete records from them."""
         internal = {
-            f"{self.app_id}-{end}" for end in ("forwarded", "records-changelog", "replayed")
+            f"{self.app_id}-{end}"
+            for end in ("forwarded", "records-changelog", "replayed", "site-memory")
         }
         if taken := internal & {name for _, name in self.topics}:
             raise ValueError(f"topics: {min(taken)} is the name of an internal topic")

@@ -2,7 +2,13 @@
 
 from pagecover.kafka import transport
 from pagecover.kafka.clients import connected, connection, consumer_options, producer_options
-from pagecover.kafka.topics import changelog_topic, forward_topic, provision, state_partition
+from pagecover.kafka.topics import (
+    changelog_topic,
+    forward_topic,
+    provision,
+    sites_topic,
+    state_partition,
+)
 
 __all__ = [
     "changelog_topic",
@@ -12,6 +18,7 @@ __all__ = [
     "forward_topic",
     "producer_options",
     "provision",
+    "sites_topic",
     "state_partition",
 ]
 

@@ -44,6 +44,11 @@ def forward_topic(kafka: KafkaSettings) -> str:
     return f"{kafka.app_id}-forwarded"
 
 
+def sites_topic(kafka: KafkaSettings) -> str:
+    """Each host's sample of pages, for site memory. Every worker reads all of it."""
+    return f"{kafka.app_id}-site-memory"
+
+
 def state_partition(identity: str, partitions: int) -> int:
     """Where Java's partitioner puts a record keyed by the URL, so such records need no forward."""
     return int(murmur2(identity.encode()) & 0x7FFFFFFF) % partitions
@@ -75,16 +80,22 @@ def wanted_topics(config: Config) -> dict[str, Wanted]:
         if name
     }
     segments: dict[str, object] = {"segment.bytes": max(64 * MIB, 2 * record_bytes(config))}
-    return public | {
-        # No clock may drop an unhandled page. Workers delete the handled ones.
-        forward_topic(kafka): Wanted(
-            segments, {"cleanup.policy": "delete", "retention.ms": "-1", "retention.bytes": "-1"}
-        ),
-        # The lag keeps a row beside a late, older one until its owner has written it again.
-        changelog_topic(kafka): Wanted(
-            segments | {"min.compaction.lag.ms": DAY_MS}, {"cleanup.policy": "compact"}
-        ),
-    }
+    sites = {sites_topic(kafka): Wanted(segments, {"cleanup.policy": "compact"})}
+    return (
+        public
+        | (sites if config.featured_image.site_memory else {})
+        | {
+            # No clock may drop an unhandled page. Workers delete the handled ones.
+            forward_topic(kafka): Wanted(
+                segments,
+                {"cleanup.policy": "delete", "retention.ms": "-1", "retention.bytes": "-1"},
+            ),
+            # The lag keeps a row beside a late, older one until its owner has written it again.
+            changelog_topic(kafka): Wanted(
+                segments | {"min.compaction.lag.ms": DAY_MS}, {"cleanup.policy": "compact"}
+            ),
+        }
+    )
 
 
 async def provision(admin: AIOKafkaAdminClient, config: Config) -> dict[str, Topic]:

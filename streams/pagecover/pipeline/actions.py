@@ -70,7 +70,7 @@ def pinned(parsed: ParsedPage, pin: Pin) -> tuple[ParsedPage, Pin]:
 
 
 def _candidates(pin: Pin) -> list[Candidate]:
-    return [Candidate([Variant(pin.url)], _SOURCE, 1.0)] if pin.url else []
+    return [Candidate([Variant(pin.url)], _SOURCE, 1.0, lead=True)] if pin.url else []
 
 
 def _no_image(ranking_key: str, checked_ms: int) -> Settled:

@@ -78,7 +78,7 @@ def next_retry(
 
 def as_candidates(kept: Sequence[RetryCandidate]) -> list[Candidate]:
     return [
-        Candidate([Variant(url) for url in each.urls], each.source, each.score, alt=each.alt)
+        Candidate([*map(Variant, each.urls)], each.source, each.score, alt=each.alt, lead=each.lead)
         for each in kept
     ]
 
@@ -113,6 +113,8 @@ def bounded(candidates: Sequence[Candidate]) -> tuple[RetryCandidate, ...]:
         urls = tuple(variant.url for variant in each.variants[:VARIANTS_TRIED])
         if (size := sum(map(len, urls))) <= room:
             room -= size
-            score = round(each.score, 3)
-            kept.append(RetryCandidate(urls=urls, source=each.source, score=score, alt=each.alt))
+            score, alt, lead = round(each.score, 3), each.alt, each.lead
+            kept.append(
+                RetryCandidate(urls=urls, source=each.source, score=score, alt=alt, lead=lead)
+            )
     return tuple(kept)

@@ -21,6 +21,7 @@ from pagecover.record import (
     Validators,
     Visit,
 )
+from pagecover.record.traits import Traits
 from pagecover.recrawl.gate import Gate
 
 # A new fetch; the last one, handed in again; a retry; or an event with an `action`.
@@ -82,9 +83,9 @@ def next_visit(
     )
 
 
-def next_record(job: Job, image: ImageState, gate: Gate, now_ms: int) -> Record:
+def next_record(job: Job, image: ImageState, traits: Traits, gate: Gate, now_ms: int) -> Record:
     """Its `revision` is the last one's if there is nothing new to say."""
-    last, visit, change = job.last, job.visit, _change(job, image)
+    last, visit, change = job.last, job.visit, _change(job, image, traits)
     media_type = visit.content_type or ""
     if job.trigger == "visit":
         by_itself = change in ("new", "gone") or bool(last and _changed_by_itself(last, job, image))
@@ -94,9 +95,8 @@ def next_record(job: Job, image: ImageState, gate: Gate, now_ms: int) -> Record:
     is_news |= job.trigger == "action" and bool(last) and job.pin != (last and last.pin)
     if last and not is_news and job.trigger == "duplicate":
         change = last.change
-    record = Record(
-        url=job.url, visit=visit, page=job.page, image=image, pin=job.pin, change=change
-    )
+    known = {"url": job.url, "page": job.page, "image": image, "pin": job.pin, "traits": traits}
+    record = Record.model_validate(known | {"visit": visit, "change": change})
     due = gate.decide(job.url, media_type, visit.sitemap, record, visit.fetched_ms)
     said = {
         "revision": next_revision(last, now_ms),
@@ -108,19 +108,19 @@ def next_record(job: Job, image: ImageState, gate: Gate, now_ms: int) -> Record:
     }
     record = record.model_copy(update=said)
     if last and not is_news and _says_the_same(record, last, job):
-        return last.model_copy(
-            update={"url": job.url, "page": job.page, "image": image, "pin": job.pin}
-        )
+        return last.model_copy(update=known)
     return record
 
 
-def _change(job: Job, image: ImageState) -> Change:
+def _change(job: Job, image: ImageState, traits: Traits) -> Change:
     last = job.last
     if job.gone:
         return "gone"
     if not last or last.change == "gone":
         return "new"
     if job.page.differs_from(last.page) or _shown(last.image.stored) != _shown(image.stored):
+        return "updated"
+    if last.traits.withheld != traits.withheld:
         return "updated"
     if last.page.reader_version != job.page.reader_version or not last.revision:
         return "unchanged"  # the rest was not recorded then
@@ -152,6 +152,8 @@ def _changed_by_itself(last: Record, job: Job, image: ImageState) -> bool:
     if not (isinstance(before, Settled) and isinstance(after, Settled)):
         return False
     if before.needs_page or before.basis.ranking_key != after.basis.ranking_key:
+        return False
+    if before.basis.withheld != after.basis.withheld:
         return False
     return (before.stored and before.stored.digest) != (after.stored and after.stored.digest)
 

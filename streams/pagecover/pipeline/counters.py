@@ -7,6 +7,7 @@ from pagecover.events.outcomes import Document, Skip
 from pagecover.page.model import Kind
 from pagecover.pipeline.changes import Job
 from pagecover.pipeline.result import Result
+from pagecover.pipeline.transitions import SITES_OWN
 
 _NO_CANDIDATE = "no-candidate"
 
@@ -34,6 +35,8 @@ def count(done: Result, job: Job | None = None) -> None:
         metrics.RETRIES.labels(owed or "settled").inc()
     elif owed == "waiting":
         metrics.PARKED.inc()
+    cause = record.image.cause
+    if cause and cause.reason == SITES_OWN:  # the page is better off
+        return
     if job.last and job.last.image.stored and not record.image.stored:
-        cause = record.image.cause
         metrics.PICTURES_LOST.labels(cause.reason if cause else _NO_CANDIDATE).inc()

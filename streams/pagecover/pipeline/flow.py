@@ -23,11 +23,13 @@ from pagecover.pipeline.keys import Keys
 from pagecover.pipeline.reader import READER_VERSION, ParsedPage, ScoringFailed
 from pagecover.pipeline.resources import Resources
 from pagecover.pipeline.result import Result
+from pagecover.pipeline.site_view import SiteView
 from pagecover.pipeline.transitions import Context, Keep
 from pagecover.pipeline.turns import Turn
 from pagecover.record import ImageState, NotSearched, Record
 from pagecover.recrawl.advice import Advice, advise
 from pagecover.recrawl.gate import Gate
+from pagecover.sites.memory import SiteMemory
 from pagecover.storage.objects import FolderStore, ObjectStore
 
 # Bodies fetched by `body_ref` are outside the caller's byte budget, so limit how many load at once.
@@ -40,8 +42,10 @@ log = logging.getLogger(__name__)
 class Pipeline:
     """It knows nothing of Kafka or the table. Its caller hands it one event of a URL at a time."""
 
-    def __init__(self, resources: Resources, destination: Destination) -> None:
-        self.resources = resources
+    def __init__(
+        self, resources: Resources, destination: Destination, sites: SiteMemory | None
+    ) -> None:
+        self.resources, self.sites = resources, sites
         self.config = config = resources.config
         self.gate = Gate(config.recrawl)
         self.objects, self.prefix = destination.objects, destination.prefix
@@ -52,7 +56,13 @@ class Pipeline:
     @classmethod
     @contextlib.asynccontextmanager
     async def open(
-        cls, config: Config, work_dir: Path, *, prefix: str, patient: bool = False
+        cls,
+        config: Config,
+        work_dir: Path,
+        *,
+        prefix: str,
+        patient: bool = False,
+        sites: SiteMemory | None = None,
     ) -> AsyncIterator[Self]:
         """`prefix` starts each object's key. A patient pipeline waits out the store's outages."""
         async with contextlib.AsyncExitStack() as opened:
@@ -64,7 +74,7 @@ class Pipeline:
                 objects = await opened.enter_async_context(store)
             destination = Destination(work_dir, objects, prefix)
             resources = await opened.enter_async_context(Resources.open(config, destination))
-            yield cls(resources, destination)
+            yield cls(resources, destination, sites)
 
     @property
     def store_down(self) -> bool:
@@ -88,15 +98,18 @@ class Pipeline:
 
         A page that comes with its URL's `turn` holds a place in the input, and can be parked.
         """
-        began = time.monotonic()
-        state = await self._carry_out(job, began - turn.search_seconds if turn else None)
-        if turn:
-            turn.search_seconds += time.monotonic() - began
+        site = SiteView(self.sites, job)
+        state = await self._carry_out(job, site, turn)
         if job.action and job.action.action == "pin" and state.cause:
             rule = f"the picture does not load: {state.cause.detail}"
             return self._skip(job.action, job.last, Hold("fetch-failed", rule))
+        traits = site.learn(state)
+        # This very page may have shown its picture to be the site's, or others meanwhile.
+        while plan := site.reselection(state):
+            state = await self._carry_out(job._replace(plan=plan), site, turn)
+            traits = site.learn(state)
         state = self.resources.storages.located(state)
-        record = next_record(job, state, self.gate, times.now_ms())
+        record = next_record(job, state, traits, self.gate, times.now_ms())
         unchanged = job.last and record.revision == job.last.revision
         if unchanged and job.action:
             skip = self._skip(job.action, job.last, actions.UNCHANGED)
@@ -108,7 +121,18 @@ class Pipeline:
         """Do what is owed with no new event. `finish` then needs no network for the job."""
         assert record.url
         job = await self._job_without_fetch(record.url, self._keys.upgraded(record, record.url))
-        return job._replace(plan=Keep(await self._carry_out(job)))
+        site = SiteView(self.sites, job)
+        if isinstance(job.plan, Keep):
+            job = job._replace(plan=site.reselection(job.plan.state) or job.plan)
+        return job._replace(plan=Keep(await self._carry_out(job, site)))
+
+    def stored(self, record: Record) -> None:
+        """Call it once the row is written. Site memory may have changed since `finish`."""
+        if sites := self.sites:
+            traits = record.traits
+            sites.mark_changed(
+                each for each in traits.all if sites.is_the_sites(each) != (each in traits.withheld)
+            )
 
     def advise(self, url: str, sitemap: Sitemap | None, last: Record | None, now_ms: int) -> Advice:
         """What the gate would say to a fetch, and whether a 304 would do."""
@@ -124,6 +148,8 @@ class Pipeline:
         if hold := actions.refusal(event, last):
             return self._skip(event, last, hold)
         if event.action in ("forget", "block", "unblock"):
+            if self.sites and last:
+                self.sites.learn(last.host, event.id, None)
             return self._counted(actions.forget(event, last, times.now_ms()), event=event)
         assert last
         job = await self._job_without_fetch(last.url or event.url, last, event)
@@ -243,20 +269,23 @@ class Pipeline:
             log.error("%s: %s", shown(content.event.url), failure, exc_info=failure.__cause__)
             return ParsedPage(failure.page, candidates=[], obstacle=_SCORING_FAILED)
 
-    async def _carry_out(self, job: Job, waiting_since: float | None = None) -> ImageState:
-        if isinstance(plan := job.plan, Keep):
-            return plan.state
+    async def _carry_out(self, job: Job, site: SiteView, turn: Turn | None = None) -> ImageState:
+        if isinstance(job.plan, Keep):
+            return job.plan.state
+        plan, began = site.withholding(job.plan), time.monotonic()
         request = ImageRequest(
             job.visit.final_url or job.url,
             plan.reusable,
             retry=plan.retry,
             force=job.context.force,
             objects_lost=job.context.objects_lost,
-            waiting_since=waiting_since,
+            waiting_since=began - turn.search_seconds if turn else None,
             referrer_policies=job.page.referrer_policies,
         )
         selector = self.resources.selector
         selection = await selector.select(plan.candidates, request, plan.incumbent, plan.failed)
+        if turn:
+            turn.search_seconds += time.monotonic() - began
         return transitions.next_image(
             job.last.image if job.last else None, plan, selection, job.context
         )

@@ -31,6 +31,7 @@ _MEMORY_BYTES = 256 * 2**20
 _MEMORY_PER_PAGE_BYTE = 12
 # Of a page that cannot be read within the limits, this much is tried: it holds the head.
 _START_BYTES = 32 * 2**10
+_ASKED_FOR = frozenset({"preferred by a rule", "selected", "matches the query"})
 _NO_IMAGE = Failure("robots-directive", "the page's robots directives forbid a picture")
 
 
@@ -109,7 +110,16 @@ class PageReader:
             return ParsedPage(page, candidates=[], obstacle=_NO_IMAGE)
         parsed = self._sorted(page, reading, rules)
         parsed = await self._rescored(parsed, event.query, scoring) if scoring else parsed
+        for candidate in parsed.candidates or ():
+            candidate.lead |= not self._may_be_the_sites(candidate)
         return parsed if parsed.candidates else _with_best_rejected(parsed)
+
+    def _may_be_the_sites(self, candidate: Candidate) -> bool:
+        """What the user has asked for counts as the lead, so site memory never overrules it."""
+        asked_for = not _ASKED_FOR.isdisjoint(candidate.reasons)
+        raised = candidate.score > (candidate.built_in_score or math.inf)
+        ranked = self._settings.strategy == "best" and self._settings.scoring_mode == "adjust"
+        return ranked and not (asked_for or raised or candidate.url.startswith("data:"))
 
     def _options_for(
         self,
@@ -158,6 +168,9 @@ class PageReader:
         fields: TextFields = reading.fields
         if self._settings.obey_robots and directives.forbids_snippet(robots):
             fields = fields._replace(description=None, excerpt=None)
+        said = fields._asdict()
+        if not (self._settings.obey_robots and directives.forbids_image(robots)):
+            said["site_image_url"] = reading.site_image_url
         header = content.event.headers.get("referrer-policy", "")
         policy = reading.referrer_policy or referrer.from_header(header)
         return Page(
@@ -165,7 +178,7 @@ class PageReader:
             text_hash=reading.fingerprint,
             text_size=reading.text_size,
             title_hash=title_hash(content.body),
-            fields={name: text for name, text in fields._asdict().items() if text},
+            fields={name: text for name, text in said.items() if text},
             robots=robots,
             referrer_policies=referrer.policies(policy, reading.candidates),
             reader_version=READER_VERSION,

@@ -48,7 +48,7 @@ def document(record: Record, page_id: str | None = None) -> Document:
         image_status=record.image.status,
         image_error=record.image_error,
         image_retry_at=_time(record.image_retry_ms),
-        **record.page.fields,
+        **record.fields,
     )
 
 

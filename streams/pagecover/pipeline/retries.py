@@ -9,23 +9,27 @@ from pagecover import times
 from pagecover.errors import first_failure
 from pagecover.fetch.hosts import QUEUE_SECONDS
 from pagecover.pipeline.flow import Pipeline
+from pagecover.sites.corrections import queue_changed
 from pagecover.table.retry_index import Owed, RetryIndex
+from pagecover.table.store import RowStore
 
 _POLL_SECONDS = 0.5
 _GATHER_SECONDS = 0.02  # so that one pass serves many retries that end close together
 
 
 class RetryRunner:
-    """`handle` gets an index's name and a row's key. Writing that row ends its entry."""
+    """`handle` gets a store's name and a row's key. Writing that row ends its entry."""
 
     def __init__(
         self,
         pipeline: Pipeline,
-        indexes: Mapping[int, RetryIndex],
+        stores: Mapping[int, RowStore],
         kinds: Collection[Owed],
         handle: Callable[[int, bytes], Awaitable[None]],
     ) -> None:
-        self._indexes, self._kinds, self._handle = list(indexes.items()), kinds, handle
+        self._indexes = [(name, rows.retries) for name, rows in stores.items()]
+        self._kinds, self._handle = kinds, handle
+        self._sites, self._stores = pipeline.sites, stores.values()
         self._hosts = pipeline.resources.fetcher.hosts
         # Twice the connections keep a host busy while some pages are being scaled and sent.
         self._per_host = 2 * pipeline.config.fetch.connections_per_host
@@ -45,6 +49,8 @@ class RetryRunner:
             async with asyncio.TaskGroup() as tasks:
                 while True:
                     self._ended.clear()
+                    if self._sites:
+                        await queue_changed(self._sites, self._stores)
                     self._start_due(tasks)
                     if self._stopping and self._is_idle():
                         return

@@ -25,6 +25,9 @@ from pagecover.record import (
     digest,
 )
 
+# The reason of a candidate's failure, when site memory has found that it is the site's.
+SITES_OWN = "site-image"
+
 
 class Context(NamedTuple):
     """All that a transition depends on, besides the state and the page."""
@@ -65,7 +68,7 @@ def is_current(state: ImageState, context: Context) -> bool:
     if isinstance(state, Unsettled):
         return not backoff.is_due(state, context.visit_ms, context.now_ms, context.eager)
     aged = context.visit_ms - state.basis.checked_ms > context.max_age_ms
-    return not (aged or (context.eager and state.candidates))
+    return not (aged or (context.eager and state.given_up and state.candidates))
 
 
 def needs_body(state: ImageState, context: Context, searched: bool) -> bool:
@@ -95,6 +98,7 @@ def plan_image(last: Record | None, parsed: ParsedPage, context: Context) -> Kee
         and ranking_stands(state, context.ranking_key)
         and state.basis.candidates_hash == _hash(parsed.candidates, state.stored, context)
         and is_current(state, context)
+        and not any(each.lead and each.url in state.basis.withheld for each in parsed.candidates)
         # An edited page may have a new file at the old address. A retry will see to that.
         and (isinstance(state, Unsettled) or not parsed.page.differs_from(last.page))
     ):
@@ -118,14 +122,30 @@ def plan_without_page(
     return _select(last, candidates, last.basis.ranking_key, complete, context)
 
 
+def reselect(state: Settled | Unsettled, context: Context) -> Select:
+    """Choose again among the stored candidates."""
+    candidates, complete = stored_candidates(state)
+    return _select(state, candidates, state.basis.ranking_key, complete, context)
+
+
+def unshown_choice(state: ImageState) -> str | None:
+    """The first address of the chosen candidate, unless the page shows that as its lead."""
+    if not state.stored:
+        return None
+    kept = state.candidates if isinstance(state, Settled) else state.retry.candidates
+    chosen = next((each for each in kept if state.stored.image.url in each.urls), None)
+    return chosen.urls[0] if chosen and not chosen.lead else None
+
+
 def stored_candidates(state: ImageState) -> tuple[list[Candidate], bool]:
     """Those kept for a retry, or else the picture itself; and whether the page has no others."""
     if isinstance(state, Settled) and state.candidates:
-        return backoff.as_candidates(state.candidates), True
+        return backoff.as_candidates(state.candidates), not state.needs_page
     image = state.stored.image if state.stored else None
     named: list[Image | RunnerUp] = [image, *image.runners_up] if image else []
-    shown = [
-        Candidate([Variant(each.url)], each.source, each.score, alt=each.alt) for each in named
+    shown = [  # had site memory any say in the choice, its candidates would have been kept
+        Candidate([Variant(each.url)], each.source, each.score, alt=each.alt, lead=True)
+        for each in named
     ]
     if not (isinstance(state, Unsettled) and state.retry.candidates):
         return shown, False
@@ -149,11 +169,13 @@ def next_image(
     temporary = any(failure.kind == "temporary" for failure in owed)
     held_up = not selection.stored and (selection.kept or bool(selection.wait) or temporary)
     stored = plan.fallback if selection.kept or (held_up and retry) else selection.stored
+    passed_over = {failure.url for failure in failures if failure.reason == SITES_OWN}
     basis = Basis(
         ranking_key=plan.ranking_key,
         candidates_hash=_hash(plan.candidates, stored, context),
         checked_ms=context.visit_ms,
         considered=considered(last, plan.candidates, selection),
+        withheld=tuple(each.url for each in plan.candidates if each.url in passed_over),
     )
     if retry and cause:
         decided = not held_up
@@ -167,21 +189,22 @@ def next_image(
     itself = last and last.stored and stored and last.stored.image.url == stored.image.url
     if itself and not plan.complete and selection.stored and isinstance(last, Settled):
         # Only the picture itself was asked for. A better one that failed waits for the page.
-        checked = last.basis.model_copy(update={"checked_ms": context.visit_ms})
+        news = {"checked_ms": context.visit_ms, "withheld": basis.withheld}
+        checked = last.basis.model_copy(update=news)
         needs_page = last.needs_page or bool(last.cause)
         return last.model_copy(
             update={"stored": stored, "basis": checked, "needs_page": needs_page}
         )
     guarded = any(failure.reason == "forbidden" for failure in failures)  # it may be allowed later
-    return Settled(
+    settled = Settled(
         state="settled",
         stored=stored,
         basis=basis,
         cause=cause,
         given_up=tuple(failure.url for failure in owed),
-        candidates=backoff.all_or_none(plan.candidates) if owed and plan.complete else (),
         needs_page=guarded or not plan.complete,
     )
+    return _with_candidates(settled, plan.candidates)
 
 
 def _select(
@@ -217,9 +240,11 @@ def _with_candidates(state: Settled | Unsettled, candidates: Sequence[Candidate]
         kept = backoff.bounded(candidates)
         update = {"candidates": kept, "complete": len(kept) == len(candidates)}
         return state.model_copy(update={"retry": state.retry.model_copy(update=update)})
-    if state.candidates:
-        return state.model_copy(update={"candidates": backoff.all_or_none(candidates)})
-    return state
+    unshown = [each for each in candidates if not each.lead]
+    may_be_the_sites = state.stored and _names(unshown, state.stored.image.url)
+    needed = may_be_the_sites or state.basis.withheld or (state.given_up and not state.needs_page)
+    kept = backoff.all_or_none(candidates) if needed else ()
+    return state if kept == state.candidates else state.model_copy(update={"candidates": kept})
 
 
 def _names(candidates: Sequence[Candidate], url: str) -> bool:

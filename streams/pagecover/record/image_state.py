@@ -37,6 +37,8 @@ class Basis(Model):
     # The `fetched_at` of the last visit that asked the picture's server.
     checked_ms: int
     considered: tuple[Considered, ...] = ()
+    # The addresses of candidates that were passed over, since they are the site's.
+    withheld: tuple[str, ...] = ()
 
 
 class RetryCandidate(Model):
@@ -44,6 +46,7 @@ class RetryCandidate(Model):
     source: str
     score: float
     alt: str | None = None
+    lead: bool = False
 
 
 class Retry(Model):
@@ -85,7 +88,8 @@ class Settled(Model):
     cause: Failure | None = None
     # The addresses whose retries have run out.
     given_up: tuple[str, ...] = ()
-    # With `given_up`, all of the page's, so that even a 304 can ask again after `maxAge`.
+    # The page's, if a choice may have to be made again without it: after `given_up` and `maxAge`,
+    # or once more is known of the site's pictures.
     candidates: tuple[RetryCandidate, ...] = ()
     # Some candidates could not be tried, so the next visit with a body chooses again.
     needs_page: bool = False

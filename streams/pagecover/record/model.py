@@ -4,10 +4,12 @@ from typing import Any
 
 from pydantic import Field
 
+from pagecover import urls
 from pagecover.events.outcomes import Change, Model
 from pagecover.events.page import Sitemap
 from pagecover.record.considered import Considered
-from pagecover.record.image_state import ImageState, Retry, RetryCandidate, Unsettled
+from pagecover.record.image_state import ImageState, NotSearched, Retry, RetryCandidate, Unsettled
+from pagecover.record.traits import Traits
 from pagecover.record.versions import Validators
 
 
@@ -56,8 +58,13 @@ class Page(Model):
         if self.text_hash != last.text_hash:
             return True
         if self.reader_version == last.reader_version:
-            return self.fields != last.fields
-        return not last.fields.items() <= self.fields.items()
+            return self._compared() != last._compared()
+        return not last._compared().items() <= self._compared().items()
+
+    def _compared(self) -> dict[str, str]:
+        """A new signature or cache buster for the same logo is no change."""
+        logo = self.fields.get("site_image_url")
+        return self.fields | {"site_image_url": logo.partition("?")[0]} if logo else self.fields
 
 
 class Pin(Model):
@@ -82,6 +89,7 @@ class Record(Model):
     page: Page
     image: ImageState
     pin: Pin | None = None
+    traits: Traits = Traits()
     announced: Announcement | None = None
     forgotten: bool = False  # only times are left
     blocked: bool = False  # it is forgotten, and stays out
@@ -96,6 +104,19 @@ class Record(Model):
     @property
     def is_live(self) -> bool:
         return bool(self.url) and self.change != "gone"
+
+    @property
+    def host(self) -> str:
+        """Of the site that served it."""
+        return urls.host(self.visit.final_url or self.url or "")
+
+    @property
+    def fields(self) -> dict[str, str]:
+        """As its document gives them: without what is the site's."""
+        fields = self.traits.without_the_sites(self.page.fields)
+        if not isinstance(self.image, NotSearched) and self.image.basis.withheld:
+            fields["site_image_url"] = self.image.basis.withheld[0]
+        return fields
 
     @property
     def retry(self) -> Retry | None:

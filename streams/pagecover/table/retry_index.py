@@ -41,6 +41,7 @@ class RetryIndex:
         self._earliest = {owed: self._first(start, start) for owed, start in _SCHEDULES.items()}
         self._cursors: dict[str, bytes] = {}
         self._taken: set[bytes] = set()  # the entries that are being worked on
+        self._again: set[bytes] = set()  # those of them that have been queued anew meanwhile
         start = _QUEUES
         while entry := self._first(_QUEUES, start):
             host = entry.removeprefix(_QUEUES).partition(b"\0")[0].decode()
@@ -94,11 +95,16 @@ class RetryIndex:
         """Queue a row that owes no retry. That entry lasts until it is `done`."""
         self._db.put(entry := _queue(host) + _AT_ONCE + key, b"")
         self._cursors[host] = min(self._cursors.get(host, entry), entry)
+        if entry in self._taken:
+            self._again.add(entry)
 
     def done(self, host: str, key: bytes) -> None:
         if self._db.get(entry := _queue(host) + _AT_ONCE + key) is not None:
             self._db.delete(entry)
             self._taken.discard(entry)
+            if entry in self._again:
+                self._again.remove(entry)
+                self.enqueue(host, key)
 
     def take(self, host: str) -> bytes | None:
         """The key of the next row in a host's queue."""

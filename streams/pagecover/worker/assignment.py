@@ -22,6 +22,7 @@ from pagecover.history.store import CheckpointStore
 from pagecover.pipeline import Pipeline, Result
 from pagecover.pipeline.parking import park_slow_pages
 from pagecover.pipeline.retries import RetryRunner
+from pagecover.sites.corrections import TRAITS, queue_all
 from pagecover.storage.s3 import S3Store
 from pagecover.table.listing import LISTING
 from pagecover.web.view import Subscriber
@@ -34,6 +35,7 @@ from pagecover.worker.producer import AckedProducer, Send, retry_forever
 from pagecover.worker.quarantine import Quarantine
 from pagecover.worker.reader import Readers
 from pagecover.worker.repair import queue_repairs
+from pagecover.worker.site_topic import SiteTopic
 from pagecover.worker.table import Table
 
 COMMIT_SECONDS = 1
@@ -79,7 +81,11 @@ class Assignment:
             services.readers.changelog,
             self.producer,
             CheckpointStore(objects, config.kafka.app_id) if isinstance(objects, S3Store) else None,
-            [LISTING, due_index(services.pipeline)] if config.kafka.topics.due else [LISTING],
+            [LISTING, TRAITS, *([due_index(services.pipeline)] if config.kafka.topics.due else [])],
+        )
+        sites = services.pipeline.sites
+        self._sites = sites and SiteTopic(
+            config.kafka, sites, services.readers.sites, self.producer
         )
         self.offsets = OffsetTracker({}, config.limits)
         self.committed: Offsets = {}
@@ -140,7 +146,7 @@ class Assignment:
         if not self.serving:
             table = self.table
             done = table.records_read + table.rows_sent_again + table.rows_mended
-            return {"recovering the table": done}
+            return {"recovering the table": done + (self._sites.records_read if self._sites else 0)}
         progress: dict[str, Hashable] = {
             f"a page of {tp.topic} partition {tp.partition}": offset
             for tp, offset in self.offsets.oldest().items()
@@ -154,6 +160,9 @@ class Assignment:
     async def _begin(self) -> None:
         started = time.monotonic()
         await self.table.recover()
+        if self._sites:
+            await self._sites.catch_up()
+            self._spawn(self._loops, self._sites.follow)
         self.offsets = OffsetTracker(
             await self._consumer.positions(self._sources), self._services.config.limits
         )
@@ -172,8 +181,8 @@ class Assignment:
         self._every(SURVEY_SECONDS, self.table.catch_up)
         pipeline, stores = self._services.pipeline, self.table.stores
         self._every(SURVEY_SECONDS, partial(queue_repairs, pipeline, stores.values()))
-        indexes = {partition: store.retries for partition, store in stores.items()}
-        retries = RetryRunner(pipeline, indexes, ["waiting", "failed"], self._retry)
+        self._spawn(self._loops, partial(queue_all, pipeline.sites, stores.values()))
+        retries = RetryRunner(pipeline, stores, ["waiting", "failed"], self._retry)
         self._spawn(self._loops, retries.run)
         self._spawn(self._loops, partial(self.table.build, LISTING))
         if topic := pipeline.config.kafka.topics.due:
@@ -228,6 +237,8 @@ class Assignment:
 
     async def _commit(self) -> None:
         settled = self.offsets.settled()
+        if self._sites:  # first, so that what a committed page has taught outlasts this disk
+            await self._sites.send()
         news = {tp: offset for tp, offset in settled.items() if offset != self.committed.get(tp)}
         if news and await self._consumer.commit_offsets(news):
             self.committed |= news

@@ -178,8 +178,9 @@ class RecordHandler:
         except TooLarge:
             result = result.without_inline()
             row = await self._send(result)
-        if row:
+        if row and result.record:
             await self.table.put(partition, page_id, row)
+            self.pipeline.stored(result.record)
         self._log(result)
         if result.outcome:
             self.announce(result.outcome)

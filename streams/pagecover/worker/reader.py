@@ -1,4 +1,4 @@
-"""Reading outside the consumer group: the changelog, and single records a second time."""
+"""Reading outside the consumer group: the changelog, site memory, and a record again."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -14,19 +14,24 @@ from pagecover.worker.input_record import InputRecord
 
 
 class Readers:
-    def __init__(self, changelog: AIOKafkaConsumer, single: AIOKafkaConsumer) -> None:
-        self.changelog = changelog
+    def __init__(
+        self, changelog: AIOKafkaConsumer, sites: AIOKafkaConsumer, single: AIOKafkaConsumer
+    ) -> None:
+        self.changelog, self.sites = changelog, sites
         self._single = single
         self._turn = asyncio.Lock()
 
     @classmethod
     @asynccontextmanager
     async def open(cls, settings: KafkaSettings) -> AsyncIterator[Self]:
-        options = kafka.consumer_options(settings) | {"fetch_max_wait_ms": 10}
-        async with AIOKafkaConsumer(**options) as first, AIOKafkaConsumer(**options) as second:
+        def reader(wait_ms: int) -> AIOKafkaConsumer:
+            options = kafka.consumer_options(settings) | {"fetch_max_wait_ms": wait_ms}
+            return AIOKafkaConsumer(**options)
+
+        async with reader(10) as changelog, reader(500) as sites, reader(10) as single:
             # Stopped before its tasks have begun, aiokafka hides any error behind CancelledError.
             await asyncio.sleep(0)
-            yield cls(first, second)
+            yield cls(changelog, sites, single)
 
     async def reread(self, record: InputRecord) -> bytes | None:
         """The record's value, or None if retention or compaction has removed it since."""

@@ -3,13 +3,12 @@
 import asyncio
 import itertools
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from typing import NamedTuple
 
 from aiokafka import ConsumerRecord
 from rocksdict import Rdict
 
-from pagecover.errors import PagecoverError, Unavailable
+from pagecover.errors import disk_errors
 from pagecover.history.checkpoint import is_marker, new_id
 from pagecover.record import from_row
 from pagecover.table.store import Index, RowStore
@@ -119,13 +118,3 @@ class Replica:
 def _keeps(held: bytes, row: bytes, live: bool) -> bool:
     ours, theirs = from_row(held).order, from_row(row).order
     return ours > theirs or (ours == theirs and live)
-
-
-@contextmanager
-def disk_errors() -> Iterator[None]:
-    try:
-        yield
-    except PagecoverError:
-        raise
-    except Exception as error:  # RocksDB's have no type of their own
-        raise Unavailable(f"the table in the work directory has failed: {error}") from None

@@ -19,6 +19,7 @@ from pagecover.config import Config
 from pagecover.errors import ConfigError, Unavailable
 from pagecover.kafka.other_apps import warn_of_other_apps
 from pagecover.pipeline import Pipeline
+from pagecover.sites.memory import site_memory
 from pagecover.worker.faust import hooks
 from pagecover.worker.faust.app import Worker
 from pagecover.worker.quarantine import quarantine
@@ -51,7 +52,10 @@ async def _run(config: Config, work_dir: Path) -> None:
     async with AsyncExitStack() as stack:
         enter = stack.enter_async_context
         prefix = config.kafka.app_id
-        pipeline = await enter(Pipeline.open(config, work_dir, prefix=prefix, patient=True))
+        sites_dir = work_dir / "tables" / prefix / "sites"
+        sites = stack.enter_context(site_memory(config, sites_dir, shared=True))
+        opening = Pipeline.open(config, work_dir, prefix=prefix, patient=True, sites=sites)
+        pipeline = await enter(opening)
         admin = await enter(kafka.connected(config.kafka))
         changelog = (await kafka.provision(admin, config))[kafka.changelog_topic(config.kafka)]
         readers = await enter(Readers.open(config.kafka))

@@ -8,12 +8,13 @@ from rocksdict import Rdict
 
 from pagecover import kafka
 from pagecover.config.kafka import KafkaSettings
+from pagecover.errors import disk_errors
 from pagecover.history.store import CheckpointStore
 from pagecover.record import Record, from_row
 from pagecover.table.store import Index, RowStore
 from pagecover.worker.changelog import Changelog
 from pagecover.worker.producer import AckedProducer, retry_forever
-from pagecover.worker.replica import Replica, disk_errors
+from pagecover.worker.replica import Replica
 
 
 class Table:

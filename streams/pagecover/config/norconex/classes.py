@@ -10,6 +10,7 @@ _V4_DEFAULTS: dict[str, Any] = {
     "imageCacheSize": 200,
     "storages": ["URL"],
     "obeyRobots": False,
+    "siteMemory": False,
 }
 IMAGE_DEFAULTS = {
     "FeaturedImageResolver": _V4_DEFAULTS,

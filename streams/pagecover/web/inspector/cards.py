@@ -23,7 +23,7 @@ class Card(Model):
 
 
 def card_of(page_id: str, record: Record, inline_field: str) -> Card:
-    fields, stored = record.page.fields, record.image.stored
+    fields, stored = record.fields, record.image.stored
     return Card(
         id=page_id,
         url=record.url,

@@ -1,0 +1,1 @@
+"""Site memory: what several unrelated pages of a host repeat is the site's, and not theirs."""

@@ -1,0 +1,74 @@
+"""Finds the rows whose documents site memory has outdated, and queues them like retries."""
+
+import asyncio
+from collections.abc import Collection, Iterator
+
+import orjson
+
+from pagecover.record import FORMAT
+from pagecover.record.traits import TRAIT_CHARS, Traits
+from pagecover.sites.memory import SiteMemory
+from pagecover.table.store import Index, RowStore
+
+_USED, _WITHHELD = b"u", b"w"
+_A_TURN = 200  # of the event loop
+
+
+def _traits_in(row: bytes) -> Traits | None:
+    said = orjson.loads(row[1:]).get("traits") if row[0] == FORMAT and b'"traits"' in row else None
+    return Traits.model_validate(said) if said else None
+
+
+def _entries(key: bytes, row: bytes) -> list[bytes]:
+    if not (traits := _traits_in(row)):
+        return []
+    return [(_WITHHELD if t in traits.withheld else _USED) + t.encode() + key for t in traits.all]
+
+
+# Each entry is whether a row uses or withholds a trait, that trait, and the row's key.
+TRAITS = Index(b"traits", b"1", _entries)
+
+
+async def queue_changed(sites: SiteMemory, stores: Collection[RowStore]) -> None:
+    """For the traits that have changed hands since the last call."""
+    while traits := sites.changed(_A_TURN):
+        for trait in traits:
+            is_the_sites = sites.is_the_sites(trait)
+            sites.mark_changed([trait], False)
+            try:
+                await _queue(trait, is_the_sites, stores)
+            except asyncio.CancelledError:
+                sites.mark_changed([trait])
+                raise
+        await asyncio.sleep(0)
+
+
+async def queue_all(sites: SiteMemory | None, stores: Collection[RowStore]) -> None:
+    """For rows that were judged by another memory, as those of another worker were."""
+    for count, trait in enumerate(sites.site_traits() if sites else ()):
+        await _queue(trait, True, stores)
+        if count % _A_TURN == 0:
+            await asyncio.sleep(0)
+    for rows in stores:
+        for trait in _withheld(rows):
+            if not (sites and sites.is_the_sites(trait)):
+                await _queue(trait, False, [rows])
+            await asyncio.sleep(0)
+
+
+async def _queue(trait: str, is_the_sites: bool, stores: Collection[RowStore]) -> None:
+    outdated = (_USED if is_the_sites else _WITHHELD) + trait.encode()
+    for rows in stores:
+        for count, entry in enumerate(rows.entries(TRAITS, outdated), 1):
+            # A queue for each trait, so that one site's corrections hold up no other's.
+            rows.retries.enqueue(trait, entry.removeprefix(outdated))
+            if count % _A_TURN == 0:
+                await asyncio.sleep(0)
+
+
+def _withheld(rows: RowStore) -> Iterator[str]:
+    start = _WITHHELD
+    while entry := next(rows.entries(TRAITS, _WITHHELD, start), None):
+        group = entry[: len(_WITHHELD) + TRAIT_CHARS]
+        yield group.removeprefix(_WITHHELD).decode()
+        start = group[:-1] + bytes([group[-1] + 1])

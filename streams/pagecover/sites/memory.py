@@ -1,0 +1,154 @@
+"""Every host's sample, in a RocksDB of its own. Workers keep theirs alike through a topic.
+
+sample/HOST        its sampled pages, a line each
+traits/HOST        those that are the site's
+site/TRAIT         the same, to look one up
+changed/TRAIT      it has become the site's, or has ceased to be, and its pages do not know yet
+unsent/HOST PAGE   a line that other workers have not been told of; empty if the page has left
+"""
+
+import itertools
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, closing, nullcontext
+from pathlib import Path
+from typing import cast
+
+import rocksdict
+
+from pagecover.config import Config
+from pagecover.errors import disk_errors
+from pagecover.record.traits import TRAIT_CHARS, trait
+from pagecover.sites import sample
+from pagecover.sites.sample import PAGE_CHARS, SampledPage, page_of
+
+_SAMPLE, _TRAITS, _SITE = b"sample/", b"traits/", b"site/"
+_CHANGED, _UNSENT, _BOOKMARK = b"changed/", b"unsent/", b"bookmark"
+_MIB = 2**20
+
+
+def site_memory(
+    config: Config, path: Path, shared: bool = False
+) -> AbstractContextManager["SiteMemory | None"]:
+    return closing(SiteMemory(path, shared)) if config.featured_image.site_memory else nullcontext()
+
+
+class SiteMemory:
+    """One that is `shared` keeps each of its own changes until it is told that it was `sent`."""
+
+    def __init__(self, path: Path, shared: bool = False) -> None:
+        self._shared, self._name = shared, f"the site memory in {path}"
+        blocks = rocksdict.BlockBasedOptions()
+        blocks.set_bloom_filter(10, False)
+        blocks.set_block_cache(rocksdict.Cache(2 * _MIB))
+        options = rocksdict.Options(raw_mode=True)
+        options.set_block_based_table_factory(blocks)
+        options.set_write_buffer_size(2 * _MIB)
+        options.set_max_open_files(128)
+        options.set_keep_log_file_num(2)
+        with disk_errors(self._name):
+            path.mkdir(parents=True, exist_ok=True)
+            self._db = rocksdict.Rdict(str(path), options)
+
+    def close(self) -> None:
+        with disk_errors(self._name):
+            self._db.close()
+
+    def is_the_sites(self, trait: str) -> bool:
+        return self._get(_SITE + trait.encode()) is not None
+
+    def site_traits(self) -> Iterator[str]:
+        return (key.decode() for key, _ in self._items(_SITE))
+
+    def learn(self, host: str, page_id: str, page: SampledPage | None) -> None:
+        """None: the page has gone, or has no traits."""
+        site, own = trait(host, "host", "").encode(), page_id[:PAGE_CHARS].encode()
+        before = self._lines(site)
+        after = [line for line in before if page_of(line) != own]
+        after = sorted([*after, page.to_line()] if page else after)[: sample.SIZE]
+        if after == before:
+            return
+        writes = self._replaced(site, after)
+        if self._shared:
+            for line in {*before} - {*after}:
+                writes[_UNSENT + site + page_of(line)] = b""
+            for line in {*after} - {*before}:
+                writes[_UNSENT + site + page_of(line)] = line
+        self._write(writes)
+
+    def changed(self, count: int) -> list[str]:
+        return [key.decode() for key, _ in itertools.islice(self._items(_CHANGED), count)]
+
+    def mark_changed(self, traits: Iterable[str], changed: bool = True) -> None:
+        self._write({_CHANGED + each.encode(): b"" if changed else None for each in traits})
+
+    def unsent(self, count: int) -> dict[bytes, bytes]:
+        return dict(itertools.islice(self._items(_UNSENT), count))
+
+    def sent(self, lines: Mapping[bytes, bytes]) -> None:
+        """One that has changed again meanwhile stays unsent."""
+        keys = (_UNSENT + key for key, line in lines.items() if self._get(_UNSENT + key) == line)
+        self._write(dict.fromkeys(keys))
+
+    def apply(self, sent: Iterable[tuple[bytes, bytes | None]], bookmark: bytes) -> None:
+        """Take in what anyone has sent. An unsent line of ours stays, as it will come later."""
+        samples: dict[bytes, dict[bytes, bytes | None]] = {}
+        for key, line in sent:
+            if self._get(_UNSENT + key) is None:
+                samples.setdefault(key[:TRAIT_CHARS], {})[key[TRAIT_CHARS:]] = line
+        writes: dict[bytes, bytes | None] = {_BOOKMARK: bookmark}
+        for site, news in samples.items():
+            before = self._lines(site)
+            kept = (line for line in before if page_of(line) not in news)
+            if (after := sorted([*kept, *filter(None, news.values())])) != before:
+                writes |= self._replaced(site, after)
+        self._write(writes)
+
+    @property
+    def bookmark(self) -> bytes | None:
+        return self._get(_BOOKMARK)
+
+    def send_again(self) -> Iterator[None]:
+        """Mark every line as unsent. It yields after each host."""
+        for site, lines in self._items(_SAMPLE):
+            self._write({_UNSENT + site + page_of(line): line for line in lines.splitlines()})
+            yield
+
+    def clear(self) -> None:
+        """All but the unsent lines."""
+        self._write({_BOOKMARK: None})
+        with disk_errors(self._name):
+            for prefix in (_SAMPLE, _TRAITS, _SITE):
+                self._db.delete_range(prefix, prefix + b"\xff")
+
+    def _lines(self, site: bytes) -> list[bytes]:
+        return (self._get(_SAMPLE + site) or b"").splitlines()
+
+    def _replaced(self, site: bytes, lines: list[bytes]) -> dict[bytes, bytes | None]:
+        writes: dict[bytes, bytes | None] = {_SAMPLE + site: b"\n".join(lines) or None}
+        before = set((self._get(_TRAITS + site) or b"").split())
+        after = {each.encode() for each in sample.site_traits(lines)}
+        for each in before ^ after:
+            writes[_TRAITS + site] = b" ".join(after) or None
+            writes[_SITE + each] = b"" if each in after else None
+            writes[_CHANGED + each] = b""
+        return writes
+
+    def _get(self, key: bytes) -> bytes | None:
+        with disk_errors(self._name):
+            return cast(bytes | None, self._db.get(key))
+
+    def _items(self, prefix: bytes) -> Iterator[tuple[bytes, bytes]]:
+        with disk_errors(self._name):
+            for key, value in cast(Iterator[tuple[bytes, bytes]], self._db.items(from_key=prefix)):
+                if not key.startswith(prefix):
+                    return
+                yield key.removeprefix(prefix), value
+
+    def _write(self, values: Mapping[bytes, bytes | None]) -> None:
+        if not values:
+            return
+        batch = rocksdict.WriteBatch(raw_mode=True)
+        for key, value in values.items():
+            batch.delete(key) if value is None else batch.put(key, value)
+        with disk_errors(self._name):
+            self._db.write(batch)
