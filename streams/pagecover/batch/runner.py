@@ -18,7 +18,6 @@ from pagecover.pipeline.changes import rebased
 from pagecover.pipeline.parking import park_slow_pages
 from pagecover.pipeline.retries import RetryRunner
 from pagecover.pipeline.turns import Turns
-from pagecover.sites.memory import site_memory
 from pagecover.table.retry_index import Owed
 
 log = logging.getLogger(__name__)
@@ -55,12 +54,9 @@ class Runner:
         A `patient` runner outlasts the object store's outages, and a bug that one retry sets off.
         """
         await table.rows.mend()
-        async with contextlib.AsyncExitStack() as opened:
-            sites = opened.enter_context(site_memory(config, work_dir / "sites"))
-            opening = Pipeline.open(
-                config, work_dir, prefix=table.prefix(), patient=patient, sites=sites
-            )
-            pipeline = await opened.enter_async_context(opening)
+        async with Pipeline.open(
+            config, work_dir, prefix=table.prefix(), patient=patient, sites=table.sites
+        ) as pipeline:
             runner = cls(pipeline, table, receiver)
             resume = runner._resume_or_drop if patient else runner._resume
             retries = RetryRunner(pipeline, {0: table.rows}, retried, resume)

@@ -12,6 +12,7 @@ import rocksdict
 from pagecover.errors import ConfigError, disk_errors
 from pagecover.record import Record, from_row, to_row
 from pagecover.sites.corrections import TRAITS
+from pagecover.sites.memory import SiteMemory
 from pagecover.table.listing import LISTING
 from pagecover.table.store import RowStore
 
@@ -37,7 +38,7 @@ class Table:
         except Exception as error:  # rocksdict has no type of its own
             cause = "another run is using it" if "lock" in str(error).lower() else error
             raise ConfigError(f"--work-dir {work_dir}: {cause}") from None
-        self.retries = self.rows.retries
+        self.sites = SiteMemory(work_dir / "sites")
 
     @classmethod
     def existing(cls, work_dir: Path) -> Self:
@@ -48,6 +49,7 @@ class Table:
         return cls(work_dir)
 
     def close(self) -> None:
+        self.sites.close()
         with disk_errors(str(self._path)):
             self._db.close()
 

@@ -45,8 +45,9 @@ class Pipeline:
     def __init__(
         self, resources: Resources, destination: Destination, sites: SiteMemory | None
     ) -> None:
-        self.resources, self.sites = resources, sites
+        self.resources = resources
         self.config = config = resources.config
+        self.sites = sites if config.featured_image.site_memory else None
         self.gate = Gate(config.recrawl)
         self.objects, self.prefix = destination.objects, destination.prefix
         self.finished = 0  # pages, not counting those that were parked

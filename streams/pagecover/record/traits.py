@@ -10,7 +10,7 @@ from pagecover.events.outcomes import Model
 from pagecover.record.versions import digest
 
 TRAIT_CHARS = 12
-_SUFFIXED = re.compile(r"(.*\S)(?: +(?:[-|/~»·•–—]|::|--) +| *[|｜_] *(?=[^\x00-\x7f]))(\S.*)")
+_SUFFIXED = re.compile(r"(.*\S)(?: +(?:[-|/~»·•–—]|::|--) +| *[|｜] *|_(?=[^\x00-\x7f]))(\S.*)")
 
 
 def trait(host: str, kind: str, text: str) -> str:

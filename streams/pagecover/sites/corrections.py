@@ -31,15 +31,10 @@ TRAITS = Index(b"traits", b"1", _entries)
 
 async def queue_changed(sites: SiteMemory, stores: Collection[RowStore]) -> None:
     """For the traits that have changed hands since the last call."""
-    while traits := sites.changed(_A_TURN):
-        for trait in traits:
-            is_the_sites = sites.is_the_sites(trait)
-            sites.mark_changed([trait], False)
-            try:
-                await _queue(trait, is_the_sites, stores)
-            except asyncio.CancelledError:
-                sites.mark_changed([trait])
-                raise
+    while marks := sites.changed(_A_TURN):
+        for trait in map(bytes.decode, marks):
+            await _queue(trait, sites.is_the_sites(trait), stores)
+        sites.corrected(marks)
         await asyncio.sleep(0)
 
 

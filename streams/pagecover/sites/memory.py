@@ -8,14 +8,13 @@ unsent/HOST PAGE   a line that other workers have not been told of; empty if the
 """
 
 import itertools
+import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 from typing import cast
 
 import rocksdict
 
-from pagecover.config import Config
 from pagecover.errors import disk_errors
 from pagecover.record.traits import TRAIT_CHARS, trait
 from pagecover.sites import sample
@@ -24,12 +23,6 @@ from pagecover.sites.sample import PAGE_CHARS, SampledPage, page_of
 _SAMPLE, _TRAITS, _SITE = b"sample/", b"traits/", b"site/"
 _CHANGED, _UNSENT, _BOOKMARK = b"changed/", b"unsent/", b"bookmark"
 _MIB = 2**20
-
-
-def site_memory(
-    config: Config, path: Path, shared: bool = False
-) -> AbstractContextManager["SiteMemory | None"]:
-    return closing(SiteMemory(path, shared)) if config.featured_image.site_memory else nullcontext()
 
 
 class SiteMemory:
@@ -75,19 +68,21 @@ class SiteMemory:
                 writes[_UNSENT + site + page_of(line)] = line
         self._write(writes)
 
-    def changed(self, count: int) -> list[str]:
-        return [key.decode() for key, _ in itertools.islice(self._items(_CHANGED), count)]
+    def mark_changed(self, traits: Iterable[str]) -> None:
+        self._write({_CHANGED + each.encode(): _new_mark() for each in traits})
 
-    def mark_changed(self, traits: Iterable[str], changed: bool = True) -> None:
-        self._write({_CHANGED + each.encode(): b"" if changed else None for each in traits})
+    def changed(self, count: int) -> dict[bytes, bytes]:
+        """Traits, each with its mark."""
+        return dict(itertools.islice(self._items(_CHANGED), count))
+
+    def corrected(self, marks: Mapping[bytes, bytes]) -> None:
+        self._delete_if_same(_CHANGED, marks)
 
     def unsent(self, count: int) -> dict[bytes, bytes]:
         return dict(itertools.islice(self._items(_UNSENT), count))
 
     def sent(self, lines: Mapping[bytes, bytes]) -> None:
-        """One that has changed again meanwhile stays unsent."""
-        keys = (_UNSENT + key for key, line in lines.items() if self._get(_UNSENT + key) == line)
-        self._write(dict.fromkeys(keys))
+        self._delete_if_same(_UNSENT, lines)
 
     def apply(self, sent: Iterable[tuple[bytes, bytes | None]], bookmark: bytes) -> None:
         """Take in what anyone has sent. An unsent line of ours stays, as it will come later."""
@@ -130,8 +125,12 @@ class SiteMemory:
         for each in before ^ after:
             writes[_TRAITS + site] = b" ".join(after) or None
             writes[_SITE + each] = b"" if each in after else None
-            writes[_CHANGED + each] = b""
+            writes[_CHANGED + each] = _new_mark()
         return writes
+
+    def _delete_if_same(self, prefix: bytes, done: Mapping[bytes, bytes]) -> None:
+        """What has changed again meanwhile is still to do."""
+        self._write({prefix + key: None for key in done if self._get(prefix + key) == done[key]})
 
     def _get(self, key: bytes) -> bytes | None:
         with disk_errors(self._name):
@@ -152,3 +151,7 @@ class SiteMemory:
             batch.delete(key) if value is None else batch.put(key, value)
         with disk_errors(self._name):
             self._db.write(batch)
+
+
+def _new_mark() -> bytes:
+    return os.urandom(8)

@@ -19,7 +19,7 @@ from pagecover.config import Config
 from pagecover.errors import ConfigError, Unavailable
 from pagecover.kafka.other_apps import warn_of_other_apps
 from pagecover.pipeline import Pipeline
-from pagecover.sites.memory import site_memory
+from pagecover.sites.memory import SiteMemory
 from pagecover.worker.faust import hooks
 from pagecover.worker.faust.app import Worker
 from pagecover.worker.quarantine import quarantine
@@ -52,8 +52,8 @@ async def _run(config: Config, work_dir: Path) -> None:
     async with AsyncExitStack() as stack:
         enter = stack.enter_async_context
         prefix = config.kafka.app_id
-        sites_dir = work_dir / "tables" / prefix / "sites"
-        sites = stack.enter_context(site_memory(config, sites_dir, shared=True))
+        sites = SiteMemory(work_dir / "tables" / prefix / "sites", shared=True)
+        stack.callback(sites.close)
         opening = Pipeline.open(config, work_dir, prefix=prefix, patient=True, sites=sites)
         pipeline = await enter(opening)
         admin = await enter(kafka.connected(config.kafka))
