@@ -52,7 +52,7 @@ class Rig:
     def __init__(self, pipeline, database, guard):
         self.kafka, self.failures, self.guard = FakeKafka(), [], guard
         self.assignment = None
-        readers = Readers(FakeReader(self.kafka), FakeReader(self.kafka))
+        readers = Readers(*(FakeReader(self.kafka) for _ in range(3)))
         self._services = Services(
             *(CONFIG, pipeline, self.kafka, self.kafka.send, readers),
             database=lambda _: database,
