@@ -17,6 +17,10 @@ RUN python -m hatchling build --target wheel \
  && python -m pip --python /opt/pagecover install --no-deps dist/*.whl
 
 FROM python:${PYTHON_VERSION}-slim
+# For the text in SVG pictures, and in PDFs that do not embed their fonts.
+RUN apt-get update \
+ && apt-get install -y --no-install-recommends fontconfig-config fonts-dejavu-core \
+ && rm -rf /var/lib/apt/lists/*
 RUN useradd --uid 10001 --user-group --no-create-home --home-dir /var/lib/pagecover pagecover \
  && install -d -o pagecover -g pagecover /var/lib/pagecover
 COPY --from=build /opt/pagecover /opt/pagecover

@@ -31,6 +31,9 @@ class RenderSpec(NamedTuple):
     boxes: tuple[RenditionSpec, ...] = ()
     refuse_blank: bool = True
     placeholder: bool = False
+    # Which drawings count as pictures.
+    svg: bool = False
+    pdf: bool = False
 
 
 class Scaled(NamedTuple):

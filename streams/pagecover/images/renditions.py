@@ -65,6 +65,7 @@ def render_spec(config: Config) -> RenderSpec:
         boxes=needed_boxes(settings),
         refuse_blank=settings.strategy == "best",  # the others go by size alone
         placeholder=settings.placeholder,
+        svg=settings.strategy == "best",  # the others could not tell a drawing from a logo
     )
 
 

@@ -1,4 +1,4 @@
-"""Tells HTML by its first bytes. Imports no parser."""
+"""Tells HTML, pictures and PDFs by their first bytes. Imports no parser."""
 
 import re
 
@@ -9,7 +9,32 @@ _LIKE_HTML = re.compile(
     rb"|h[1-6]|img|picture|figure|table|font|iframe|main|article|section|header|nav)[\s/>])",
     re.IGNORECASE,
 )
+_BITMAP = re.compile(
+    rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|RIFF....WEBP|....ftyp(avi|mif1|msf1)"
+    rb"|BM....\0\0\0\0|\0\0\x01\0[^\0]\0",
+    re.DOTALL,
+)
+# Before the root element may come declarations, comments, and a document type with entities.
+_SVG = re.compile(
+    rb"(\xef\xbb\xbf)?(?>\s+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE\s+svg[^>[]*(\[.*?\]\s*)?>)*+"
+    rb"<(\w+:)?svg[\s>/]",
+    re.DOTALL,
+)
+_SVG_PROLOG_BYTES = 16 * 2**10
+_PDF = re.compile(rb"(\xef\xbb\xbf)?\s{0,1000}%PDF-")
 
 
 def looks_like_html(body: bytes) -> bool:
     return bool(_LIKE_HTML.match(body[:4096].replace(b"\0", b"")))  # so that UTF-16 matches too
+
+
+def looks_like_bitmap(body: bytes) -> bool:
+    return bool(_BITMAP.match(body))
+
+
+def looks_like_svg(body: bytes) -> bool:
+    return bool(_SVG.match(body, 0, _SVG_PROLOG_BYTES))
+
+
+def looks_like_pdf(body: bytes) -> bool:
+    return bool(_PDF.match(body))

@@ -1,14 +1,16 @@
 import base64
 import io
+import re
 
 import pytest
 import pyvips
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageCms
 from thumbhash import thumb_hash_to_average_rgba
 
 from pagecover.images.model import RenderSpec, RenditionSpec
+from pagecover.images.pixels import decode
 from pagecover.images.pixels.geometry import cropped_size, scaled_size
 from pagecover.images.pixels.progressive import coarse
 from pagecover.images.pixels.render import measure, render, screen
@@ -76,6 +78,16 @@ def p3_named(name):
     return image.jpegsave_buffer()
 
 
+def linear():
+    """In linear light, under a profile that differs from sRGB's only in its curves."""
+    profile = bytearray(ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes())
+    curve = profile.index(b"para")
+    profile[curve : curve + 16] = b"para" + bytes(8) + b"\0\1\0\0"  # a gamma of 1
+    image = (SOURCE.colourspace("scrgb") * 65535).cast("ushort").copy(interpretation="rgb16")
+    image.set_type(pyvips.GValue.blob_type, "icc-profile-data", bytes(profile))
+    return image.pngsave_buffer(compression=1)
+
+
 SOURCE = scene(1300, 900)
 SOURCES = {
     "jpeg": lambda: SOURCE.jpegsave_buffer(),
@@ -86,6 +98,7 @@ SOURCES = {
     "cmyk": lambda: SOURCE.colourspace("cmyk").jpegsave_buffer(),
     "wide gamut": lambda: SOURCE.icc_transform("p3", input_profile="srgb").jpegsave_buffer(),
     "wide gamut that names srgb": lambda: p3_named(b"Display P3 Gamut with sRGB Transfer"),
+    "linear that names srgb": linear,
     "tagged srgb": lambda: SOURCE.jpegsave_buffer(profile="srgb"),
     "broken profile": lambda: by_pillow(SOURCE, "JPEG", icc_profile=b"nonsense" * 30),
     "16 bits": lambda: SOURCE.colourspace("rgb16").pngsave_buffer(compression=1),
@@ -127,12 +140,44 @@ def test_a_picture_is_measured_and_scaled_upright(orientation, suffix):
     assert error(scaled(data), upright) < 4
 
 
-@pytest.mark.parametrize("suffix", [".gif", ".webp"])
-def test_an_animation_gives_its_first_frame(suffix):
-    first = scene(300, 200)
-    frames = first.join(first.invert(), "vertical").copy()
-    frames.set_type(pyvips.GValue.gint_type, "page-height", 200)
-    assert error(scaled(frames.write_to_buffer(suffix)), first) < 5
+def animation(kind, frames):
+    first, *rest = (Image.open(io.BytesIO(frame.pngsave_buffer())) for frame in frames)
+    file = io.BytesIO()
+    first.save(file, kind, save_all=True, append_images=rest, speed=10, method=0)
+    return file.getvalue()
+
+
+ANIMATED = ["GIF", "WEBP", "AVIF", "PNG"]
+FRAME = scene(150, 100)
+
+
+@pytest.mark.parametrize("kind", ANIMATED)
+def test_an_animation_gives_its_first_frame(kind):
+    assert error(scaled(animation(kind, [FRAME, FRAME.invert()])), FRAME) < 10
+
+
+@pytest.mark.parametrize("kind", ANIMATED)
+@pytest.mark.parametrize(
+    ("colour", "shares"), [([255] * 3, (0, 1)), ([0, 0, 200], (0.1, 0.5, 1, 0.5, 0))]
+)
+def test_an_animation_that_fades_in_gives_a_later_frame(kind, colour, shares):
+    frames = [(FRAME * n + [band * (1 - n) for band in colour]).cast("uchar") for n in shares]
+    assert error(scaled(animation(kind, frames)), FRAME) < 10
+
+
+def test_frames_past_the_pixel_limit_are_not_decoded():
+    flats = [FRAME.new_from_image([level] * 3) for level in (0, 100, 200)]
+    data = animation("GIF", [*flats, FRAME])
+    assert render(data, RenderSpec((1, 1), 3 * 150 * 100)).reason == "blank"
+    assert render(data, RenderSpec((1, 1), 4 * 150 * 100)).width == 150
+
+
+def test_the_decoder_of_animated_avif_turns_a_picture_upright(monkeypatch):
+    """On a still, since Pillow cannot write an animation that is turned."""
+    monkeypatch.setattr(decode, "_FOR_PILLOW", re.compile(b"....ftypavif", re.DOTALL))
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    assert error(scaled(by_pillow(FRAME, "AVIF", exif=exif, speed=10)), FRAME.rot90()) < 6
 
 
 @pytest.mark.parametrize(
@@ -265,6 +310,14 @@ def test_a_progressive_jpeg_loses_only_detail_that_a_small_copy_cannot_show():
     assert error(scaled(whole), noisy) < 3
     for other in (noisy.jpegsave_buffer(), half(whole), whole[:-2]):
         assert coarse(other) is other
+
+
+@pytest.mark.parametrize("side", [150, 200, 300])
+def test_text_in_a_progressive_jpeg_is_as_sharp_as_in_a_plain_one(side):
+    strokes = (pyvips.Image.gaussnoise(400, 210, seed=1) > 140).zoom(3, 3).colourspace("srgb")
+    box = RenditionSpec((side, side), "png")
+    plain, progressive = (scaled(strokes.jpegsave_buffer(interlace=i), box) for i in (False, True))
+    assert (plain - progressive).abs().avg() < 0.2
 
 
 @given(st.integers(0, 1500), st.binary(max_size=6))

@@ -2,74 +2,116 @@
 
 import functools
 import io
+import re
 import warnings
+from typing import TYPE_CHECKING, Protocol
 
 import pyvips
 
 from pagecover.images.model import Dimensions
+from pagecover.images.pixels.colour import to_srgb, with_profile
 from pagecover.images.pixels.progressive import coarse
 
-_LOADERS = ("Jpeg", "Png", "Webp", "Nsgif", "Heif")
-_BMP_OR_ICO = (b"BM", b"\0\0\1\0")  # libvips reads neither
-_SRGB_NAMES = (b"sRGB", "sRGB".encode("utf-16-be"))
-# The start of sRGB's red primary. Wide gamuts have names like "Display P3 with sRGB Transfer".
-_SRGB_RED = b"XYZ \0\0\0\0\0\0\x6f"
+if TYPE_CHECKING:
+    from PIL import Image
+
+_LOADERS = ("Jpeg", "Png", "Webp", "Nsgif", "Heif", "Svg")
+# libvips reads no BMP, ICO or animated AVIF, and of an animated PNG only the first frame.
+_FOR_PILLOW = re.compile(rb"BM|\0\0\x01\0|....ftypavis", re.DOTALL)
+_PNG_FRAMES = re.compile(rb"\0\0\0\x08acTL(....)", re.DOTALL)
+_PNG_HEADER_BYTES = 16 * 2**10
+_EXIF_ORIENTATION = 0x0112
+
+
+class Source(Protocol):
+    """A picture of which only the header has been read."""
+
+    size: Dimensions  # upright
+    frames: int
+    is_drawing: bool  # it is sharp at any size
+
+    def pixels(self, size: Dimensions, kernel: str, frame: int = 0) -> pyvips.Image:
+        """One frame at `size`, upright, in 8-bit sRGB. Decoding may happen on first use."""
 
 
 @functools.cache
-def _configure() -> None:
+def allow_loaders() -> None:
     pyvips.cache_set_max(0)  # no input comes twice
     pyvips.operation_block_set("VipsForeignLoad", True)
     for loader in _LOADERS:
         pyvips.operation_block_set(f"VipsForeignLoad{loader}", False)
 
 
-class Source:
-    """A picture of which only the header has been read. Raises `pyvips.Error` or `OSError`."""
+class Bitmap:
+    """Raises `pyvips.Error`, `OSError` or `ValueError`."""
+
+    is_drawing = False
 
     def __init__(self, data: bytes, *, strict: bool = False) -> None:
         """`strict` reads all of it, and refuses what the decoder only warns of."""
-        _configure()
+        allow_loaders()
         self._data, self._strict = data, strict
         self._options = {"access": "sequential", "fail_on": "warning" if strict else "truncated"}
-        self._orientation = 1
-        if data.startswith(_BMP_OR_ICO):
-            from PIL import Image
+        self._orientation = self.frames = 1
+        if _FOR_PILLOW.match(data):
+            self._loader = "pillow"
+            self.frames, stored = getattr(self._pillow, "n_frames", 1), self._pillow.size
+            if self._pillow.format == "AVIF":
+                self._orientation = self._pillow.getexif().get(_EXIF_ORIENTATION, 1)
+        else:
+            self._header = header = pyvips.Image.new_from_buffer(data, "", **self._options)
+            self._loader, stored = header.get("vips-loader"), (header.width, header.height)
+            if self._loader == "svgload_buffer":  # libvips takes whatever has "<svg" near its start
+                raise ValueError("not a bitmap")
+            if header.get_typeof("orientation"):
+                self._orientation = header.get("orientation")
+            self.frames = _frames(header, self._loader, data)
+        self.size = self._turned(stored)
 
-            Image.MAX_IMAGE_PIXELS = None  # the caller has a limit of its own
-            warnings.simplefilter("ignore")
-            self._pillow = Image.open(io.BytesIO(data), formats=["BMP", "ICO"])
-            self._loader, self.size = "pillow", self._pillow.size
-            return
-        self._header = header = pyvips.Image.new_from_buffer(data, "", **self._options)
-        self._loader = header.get("vips-loader")
-        if header.get_typeof("orientation"):
-            self._orientation = header.get("orientation")
-        self.size = self._turned((header.width, header.height))
-
-    def pixels(self, size: Dimensions, kernel: str) -> pyvips.Image:
-        """The first frame at `size`, upright, in 8-bit sRGB. Decoding happens on first use."""
+    def pixels(self, size: Dimensions, kernel: str, frame: int = 0) -> pyvips.Image:
         spare = min(self.size[0] / size[0], self.size[1] / size[1])
-        image = resized(self._load(spare), self._turned(size), kernel)
+        image = resized(self._load(spare, frame), self._turned(size), kernel)
         if self._orientation != 1:
-            image = image.copy_memory().autorot()  # turning reads out of order
-        return _srgb(image)
+            image = image.copy_memory().copy()  # turning reads out of order
+            image.set_type(pyvips.GValue.gint_type, "orientation", self._orientation)
+            image = image.autorot()
+        return to_srgb(image)
 
     def _turned(self, size: Dimensions) -> Dimensions:
         return (size[1], size[0]) if self._orientation > 4 else size
 
-    def _load(self, spare: float) -> pyvips.Image:
-        if self._loader == "pillow":
+    def _load(self, spare: float, frame: int) -> pyvips.Image:
+        data, options = self._data, self._options
+        if self._loader == "pillow" or (frame and self._loader == "pngload_buffer"):
+            self._pillow.seek(frame)
             rgba = self._pillow.convert("RGBA")
             image = pyvips.Image.new_from_memory(rgba.tobytes(), *rgba.size, 4, "uchar")
-            return image.copy(interpretation="srgb")
+            return with_profile(image, self._pillow.info.get("icc_profile"))
         if self._loader == "jpegload_buffer" and spare >= 2 and not self._strict:
             shrink = 8 if spare >= 8 else 4 if spare >= 4 else 2
-            data = coarse(self._data) if shrink >= 4 else self._data
-            return pyvips.Image.jpegload_buffer(data, shrink=shrink, **self._options)
-        if self._loader == "webpload_buffer" and spare > 1:
-            return pyvips.Image.webpload_buffer(self._data, scale=1 / spare, **self._options)
+            data = coarse(data) if shrink == 8 else data
+            return pyvips.Image.jpegload_buffer(data, shrink=shrink, **options)
+        if self._loader == "webpload_buffer" and (spare > 1 or frame):
+            return pyvips.Image.webpload_buffer(data, scale=1 / spare, page=frame, **options)
+        if frame:
+            return pyvips.Image.gifload_buffer(data, page=frame, **options)
         return self._header
+
+    @functools.cached_property
+    def _pillow(self) -> "Image.Image":
+        from PIL import AvifImagePlugin, Image
+
+        Image.MAX_IMAGE_PIXELS = None  # the caller has a limit of its own
+        AvifImagePlugin.DEFAULT_MAX_THREADS = 1
+        warnings.simplefilter("ignore")
+        return Image.open(io.BytesIO(self._data), formats=["BMP", "ICO", "AVIF", "PNG"])
+
+
+def _frames(header: pyvips.Image, loader: str, data: bytes) -> int:
+    if loader == "pngload_buffer" and (found := _PNG_FRAMES.search(data, 0, _PNG_HEADER_BYTES)):
+        return int.from_bytes(found[1])
+    animated = loader in ("gifload_buffer", "webpload_buffer") and header.get_typeof("n-pages")
+    return header.get("n-pages") if animated else 1
 
 
 def resized(image: pyvips.Image, size: Dimensions, kernel: str) -> pyvips.Image:
@@ -81,15 +123,3 @@ def resized(image: pyvips.Image, size: Dimensions, kernel: str) -> pyvips.Image:
         image = image.premultiply().cast(depth)
     image = image.resize(size[0] / width, vscale=size[1] / height, kernel=kernel)
     return image.unpremultiply().cast(depth) if clear else image
-
-
-def _srgb(image: pyvips.Image) -> pyvips.Image:
-    if image.get_typeof("icc-profile-data"):
-        profile = image.get("icc-profile-data")
-        # Most profiles are sRGB already, and a transform costs more than the rest together.
-        if not (_SRGB_RED in profile and any(name in profile for name in _SRGB_NAMES)):
-            try:
-                return image.icc_transform("srgb", embedded=True, depth=8)
-            except pyvips.Error:  # browsers ignore a broken profile too
-                pass
-    return image if image.interpretation == "srgb" else image.colourspace("srgb")

@@ -1,6 +1,7 @@
 """Leaves out the scans of a progressive JPEG whose detail a much smaller copy cannot show.
 
-Decoding a scan costs the same at any scale, and these scans are most of the file.
+Decoding a scan costs the same at any scale, and these scans are most of the file. At an eighth,
+a block becomes one pixel. Any larger copy shows what they hold, above all at the edges of letters.
 """
 
 import re
@@ -13,7 +14,7 @@ _FINE_FROM = 6  # in zigzag order, the coefficients before this hold a block's c
 
 
 def coarse(jpeg: bytes) -> bytes:
-    """For a quarter of the size or less. What is not a whole progressive JPEG is left as it is."""
+    """For an eighth of the size or less. What is not a whole progressive JPEG is left as it is."""
     kept: list[bytes] = []
     progressive, start, at = False, 0, 2
     while at + 2 <= len(jpeg) and jpeg[at] == 0xFF and jpeg[at + 1] not in _OTHER_FRAMES:

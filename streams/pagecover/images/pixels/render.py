@@ -1,15 +1,18 @@
 """Verifies a picture by its pixels, and makes every scaled copy from one decode."""
 
-import re
+import contextlib
+from collections.abc import Sequence
 
 import pyvips
 
 from pagecover.failure import Failure
 from pagecover.images.model import Dimensions, Rendered, RenderSpec, RenditionSpec, Scaled
-from pagecover.images.pixels.decode import Source, resized
-from pagecover.images.pixels.encode import encode
+from pagecover.images.pixels.decode import Bitmap, Source, resized
+from pagecover.images.pixels.drawings import Pdf, Svg
+from pagecover.images.pixels.encode import encode, on_white
 from pagecover.images.pixels.geometry import cropped_size, scaled_size
 from pagecover.images.pixels.placeholder import placeholder
+from pagecover.page.sniffing import looks_like_bitmap, looks_like_pdf, looks_like_svg
 
 _KERNELS = {"LOW": "nearest", "MEDIUM": "linear", "HIGH": "cubic", "MAX": "lanczos3"}
 # Enough of a picture to tell that it is not blank.
@@ -18,20 +21,20 @@ _PLACEHOLDER = RenditionSpec((32, 32), "png")
 _BLANK_RANGE = 8  # of 255; JPEG noise on a flat colour stays under it
 _BLANK_SAMPLES = (50, 50_000)
 _WORST_BYTES, _WORST_BYTES_PER_PIXEL = 32 * 2**20, 32  # that any decoder asks for
-_SIGNATURE = re.compile(
-    rb"\xff\xd8|\x89PNG|GIF8|RIFF....WEBP|....ftyp(avi|mi|ms)|BM|\0\0\1\0", re.DOTALL
-)
+_FAINT = 24  # a standard deviation, of 255. Few photographs have less
 _JPEG_START, _JPEG_END = b"\xff\xd8", b"\xff\xd9"
-_DECODER_ERRORS = (pyvips.Error, OSError, ValueError, SyntaxError, EOFError)
+_DECODER_ERRORS = (pyvips.Error, OSError, ValueError, SyntaxError, EOFError, RuntimeError)
 
 
 def screen(start: bytes, spec: RenderSpec) -> Failure | None:
     """Whether the start of a long file already rules it out."""
+    if (spec.svg and looks_like_svg(start)) or (spec.pdf and looks_like_pdf(start)):
+        return None  # it can only be read whole
     size = measure(start, spec)
     if not isinstance(size, Failure):
         return None
     # A header can lie behind a long run of metadata, so only the signature proves a non-picture.
-    return None if size.reason == "not-a-picture" and _SIGNATURE.match(start) else size
+    return None if size.reason == "not-a-picture" and looks_like_bitmap(start) else size
 
 
 def measure(data: bytes, spec: RenderSpec) -> Dimensions | Failure:
@@ -44,11 +47,16 @@ def render(data: bytes, spec: RenderSpec, *, strict: bool = False) -> Rendered |
     source = _open(data, spec, strict)
     if isinstance(source, Failure):
         return source
+    # A drawing loses nothing by being enlarged.
+    boxes = [box._replace(enlarge=True) for box in spec.boxes] if source.is_drawing else spec.boxes
     try:
-        master, pixels = _master(source, spec.boxes or (_GLIMPSE,))
+        master, pixels = _telling_frame(source, boxes or (_GLIMPSE,), spec.max_pixels)
         if spec.refuse_blank and _is_blank(pixels, master.bands):
             return Failure("blank", "one flat colour")
-        copies = {box: _copy(master, source.size, box) for box in spec.boxes}
+        copies = {
+            asked: _copy(master, source.size, box)
+            for asked, box in zip(spec.boxes, boxes, strict=True)
+        }
     except _DECODER_ERRORS:
         if data.startswith(_JPEG_START) and not data.endswith(_JPEG_END):
             # Some encoders leave out the end marker. If more is missing, the decoder warns.
@@ -63,9 +71,20 @@ def render(data: bytes, spec: RenderSpec, *, strict: bool = False) -> Rendered |
 
 
 def _open(data: bytes, spec: RenderSpec, strict: bool = False) -> Source | Failure:
+    source: Source
+    is_pdf = spec.pdf and looks_like_pdf(data)
     try:
-        source = Source(data, strict=strict)
+        if is_pdf:
+            source = Pdf(data)
+        elif spec.svg and looks_like_svg(data):
+            source = Svg(data)
+        else:
+            source = Bitmap(data, strict=strict)
+    except PermissionError:
+        return Failure("not-a-picture", "the PDF is encrypted")
     except _DECODER_ERRORS:
+        if is_pdf:
+            return Failure("broken", "the PDF is cut short or damaged", "refusal")
         return Failure("not-a-picture", "not a picture in a format that we read")
     (width, height), (min_width, min_height) = source.size, spec.min_size
     if width * height > spec.max_pixels:
@@ -75,13 +94,38 @@ def _open(data: bytes, spec: RenderSpec, strict: bool = False) -> Source | Failu
     return source
 
 
-def _master(source: Source, boxes: tuple[RenditionSpec, ...]) -> tuple[pyvips.Image, memoryview]:
+def _telling_frame(
+    source: Source, boxes: Sequence[RenditionSpec], max_pixels: int
+) -> tuple[pyvips.Image, memoryview]:
+    """The first frame, unless a later one has twice its contrast, as after a fade-in."""
+    best = _master(source, boxes)
+    # A frame is drawn over those before it, so they all count towards the limit.
+    last = min(source.frames, max_pixels // (source.size[0] * source.size[1])) - 1
+    if last < 1 or (first := _contrast(best[0])) >= _FAINT:
+        return best
+    to_beat = 2 * first
+    with contextlib.suppress(*_DECODER_ERRORS):  # a browser too shows the frames before the damage
+        for frame in sorted({last // 4, last // 2, last} - {0}):
+            later = _master(source, boxes, frame)
+            if (contrast := _contrast(later[0])) > to_beat:
+                best, to_beat = later, contrast
+    return best
+
+
+def _contrast(image: pyvips.Image) -> float:
+    return float(max(band.deviate() for band in on_white(image).bandsplit()))
+
+
+def _master(
+    source: Source, boxes: Sequence[RenditionSpec], frame: int = 0
+) -> tuple[pyvips.Image, memoryview]:
     """The one decode, in memory, as large as the largest box needs."""
     sizes = [scaled_size(source.size, box) for box in boxes]
-    width = min(source.size[0], max(width for width, _ in sizes))
-    height = min(source.size[1], max(height for _, height in sizes))
+    width, height = max(width for width, _ in sizes), max(height for _, height in sizes)
+    if not source.is_drawing:
+        width, height = min(width, source.size[0]), min(height, source.size[1])
     largest, box = max(zip(sizes, boxes, strict=True), key=lambda pair: pair[0])
-    image = source.pixels((width, height), _kernel(box, largest))
+    image = source.pixels((width, height), _kernel(box, largest), frame)
     pixels = memoryview(image.write_to_memory())
     master = pyvips.Image.new_from_memory(pixels, width, height, image.bands, "uchar")
     return master.copy(interpretation="srgb"), pixels
