@@ -19,7 +19,7 @@ async def test_it_shows_the_same_through_a_worker_and_leaves_nothing(stack_confi
     assert done.returncode == 0, done.stderr
     assert all(page.picture in done.stdout for page in PAGES if page.picture)
     assert [done.stdout.count(word) for word in ("updated", "unchanged", "not-due")] == [1, 1, 6]
-    assert (tmp_path / ".pagecover/demo.html").read_text().count("data:image/jpeg") == 6
+    assert (tmp_path / ".pagecover/demo.html").read_text().count("data:image/jpeg") == 7
 
     settings = parse_config(stack_config)
     async with S3Store.open(settings.object_store, patient=False) as store:

@@ -112,6 +112,9 @@ class ImageSettings(Section):
         Annotated[str, AfterValidator(_pattern)] | None, _BLANK_IS_NULL
     ] = r"text/html|application/(xhtml\+xml|vnd\.wap.xhtml\+xml|x-asp)"
     """A Java pattern for the whole media type of the pages to search. Null admits all."""
+    search_files: bool = True
+    """A URL that is a picture gets itself as its picture, and a PDF its title, author and first
+    page. The default is false if `class` or `pageContentTypePattern` is given."""
     dom_selector: Annotated[Selector | None, _BLANK_IS_NULL] = None
     """A CSS selector for the pictures themselves, not their container. Only they are candidates."""
     min_dimensions: SizeValue | None = Size(200, 200)
@@ -180,6 +183,8 @@ class ImageSettings(Section):
 
     @classmethod
     def with_defaults(cls, given: dict[str, Any]) -> dict[str, Any]:
+        if given.get("class") or "pageContentTypePattern" in given:
+            given = {"searchFiles": False} | given
         if of_class := IMAGE_DEFAULTS.get(str(simple_name(given.get("class")))):
             return of_class | given
         storages = given.get("storages", ["OBJECT"])

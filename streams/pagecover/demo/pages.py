@@ -30,7 +30,7 @@ PRODUCT = Page(
     "teapot.jpg",
     "A round teapot in a sea-green glaze, with a spout that does not drip.",
 )
-POSTER = Page("/files/poster.pdf", "Poster", "A PDF, which is not searched", None)
+POSTER = Page("/files/poster.pdf", "Poster", "A PDF, with its first page", None, "poster.pdf")
 PAGES = (
     ARTICLE,
     PRODUCT,

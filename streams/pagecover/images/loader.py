@@ -22,7 +22,7 @@ from pagecover.fetch.errors import FetchError, shown
 from pagecover.images.model import Dimensions, Rendered
 from pagecover.images.notices import is_notice
 from pagecover.images.renditions import Storages, render_spec
-from pagecover.images.sources import DataUriSource, Download, HttpSource, ImageSource
+from pagecover.images.sources import BodySource, DataUriSource, Download, HttpSource, ImageSource
 from pagecover.page import referrer
 from pagecover.record import StoredImage, digest
 from pagecover.sandbox.pool import CallFailed, Overrun, Sandbox
@@ -52,6 +52,8 @@ class ImageRequest(NamedTuple):
     # Since when its URL has held a place in the input, which it may be asked to give up.
     waiting_since: float | None = None
     referrer_policies: referrer.Policies | None = None
+    is_file: bool = False  # the page is itself the picture, or a PDF
+    body: Download | None = None  # that file, if its event brought it
 
     def referrer_policy(self, url: str) -> str:
         found = self.referrer_policies
@@ -88,6 +90,9 @@ class ImageLoader:
         """The picture's `alt`, `source` and `score` are the page's to fill in."""
         if url.startswith("data:"):
             return await self._make(url, request)
+        if request.is_file:  # not shared, since what is no picture for a web page may be one here
+            known = request.known if self._is_reusable(url, request.known) else None
+            return await self._make(url, request, known)
         cached = _usable(self._images.get(_key(url, request)), request)
         if isinstance(cached, StoredImage):
             # `forget` deletes objects however young they are, so no cache can vouch for them.
@@ -95,14 +100,14 @@ class ImageLoader:
             cached = await self._storages.existing(cached, ask)
         if cached:
             return cached
-        if (known := request.known) and known.image.url == url and self._is_large_enough(known):
+        if self._is_reusable(url, request.known):
             # Not shared: its objects may be old, and only this page's record keeps them alive.
-            return await self._make(url, request, known)
+            return await self._make(url, request, request.known)
         return await self._shared(self._images, url, request, self._make)
 
     async def measure(self, url: str, request: ImageRequest) -> Dimensions | Failure:
         """The size that the header gives. Nothing is decoded."""
-        if url.startswith("data:"):
+        if url.startswith("data:") or request.is_file:
             return await self._measure(url, request)
         cached = _usable(self._sizes.get(_key(url, request)), request)
         return cached or await self._shared(self._sizes, url, request, self._measure)
@@ -125,7 +130,7 @@ class ImageLoader:
     async def _measure(self, url: str, request: ImageRequest) -> Dimensions | Failure:
         try:
             async with self._open(url, request) as got:
-                size: Dimensions = await self._decode("measure", request.page_url, got.data or b"")
+                size: Dimensions = await self._decode("measure", request, got.data or b"")
         except FetchError as error:
             return _failure(error, url, request)
         if not url.startswith("data:") and len(got.data or b"") < _MEASURED_BYTES // 4:
@@ -144,7 +149,7 @@ class ImageLoader:
                     where = {"validators": got.validators, "final_url": got.final_url}
                     return known.model_copy(update=where)
                 with metrics.STAGE_SECONDS.labels("scale").time():
-                    made: Rendered = await self._decode("render", request.page_url, got.data or b"")
+                    made: Rendered = await self._decode("render", request, got.data or b"")
                 # Inside the block, so that a slow store holds back further downloads.
                 with metrics.STAGE_SECONDS.labels("store").time():
                     stored = await self._storages.store(
@@ -183,30 +188,35 @@ class ImageLoader:
             return
         started = time.monotonic()
         source: ImageSource = self._data_uris if url.startswith("data:") else self._http
+        if request.body:
+            source = BodySource(request.body, self._limits.picture_bytes)
         page = Referrer(request.page_url, request.referrer_policy(url))
-        async with source.open(url, page, known, partial(self._decode, "screen", page.url)) as got:
+        async with source.open(url, page, known, partial(self._decode, "screen", request)) as got:
             metrics.STAGE_SECONDS.labels("fetch").observe(time.monotonic() - started)
             if got.final_url and is_notice(url, got.final_url):
                 detail = f"it redirects to the host's notice, {shown(got.final_url)}"
                 raise FetchError("not-a-picture", detail, "refusal")
             yield got
 
-    async def _decode(self, step: str, page_url: str, data: bytes) -> Any:
+    async def _decode(self, step: str, request: ImageRequest, data: bytes) -> Any:
         function, seconds = f"pagecover.images.pixels.render:{step}", 4 * self._limits.cpu_seconds
+        spec = self._spec._replace(svg=True, pdf=True) if request.is_file else self._spec
         try:
             result = await self._sandbox.run(
-                function, data, self._spec, cpu_seconds=seconds, memory_bytes=_MEMORY_BYTES
+                function, data, spec, cpu_seconds=seconds, memory_bytes=_MEMORY_BYTES
             )
         except Overrun as error:
             raise FetchError("too-costly", f"decoding it ended in {error}") from None
         except CallFailed as error:
-            log.error("%s: a picture could not be decoded: %s", shown(page_url), error)
+            log.error("%s: a picture could not be decoded: %s", shown(request.page_url), error)
             raise FetchError("broken", "it could not be decoded") from None
         if isinstance(result, Failure):
             raise FetchError(result.reason, result.detail, result.kind)
         return result
 
-    def _is_large_enough(self, known: StoredImage) -> bool:
+    def _is_reusable(self, url: str, known: StoredImage | None) -> bool:
+        if not known or known.image.url != url:
+            return False
         width, height = self._spec.min_size
         return known.image.width >= width and known.image.height >= height
 

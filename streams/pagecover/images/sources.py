@@ -12,7 +12,7 @@ from pagecover.failure import Kind
 from pagecover.fetch.body import Screen
 from pagecover.fetch.client import Conditions, Fetcher, Permit, Referrer, Response
 from pagecover.fetch.errors import FetchError
-from pagecover.page.sniffing import looks_like_html
+from pagecover.page.sniffing import looks_like_html, looks_like_svg
 from pagecover.record import StoredImage, Validators
 
 # Servers that negotiate a format then send JPEG or PNG, which decode several times faster.
@@ -78,13 +78,33 @@ class DataUriSource(NamedTuple):
         yield Download(data)
 
 
+class BodySource(NamedTuple):
+    """The body of a page that is itself a picture or a PDF."""
+
+    body: Download
+    max_bytes: int
+
+    @contextlib.asynccontextmanager
+    async def open(
+        self, url: str, page: Referrer, known: StoredImage | None, screen: Screen
+    ) -> AsyncIterator[Download]:
+        if len(data := self.body.data or b"") > self.max_bytes:
+            raise FetchError("too-large", f"over {self.max_bytes} bytes")
+        _check_bytes(data, urls.host(url))
+        yield self.body
+
+
 def _check(response: Response) -> None:
     status, host = response.status, urls.host(response.url)
     if not 200 <= status < 300:
         kind: Kind = "temporary" if status >= 500 or status in _TEMPORARY else "refusal"
         reason = "refused" if status in (401, 403) else f"status-{status // 100}xx"
         raise FetchError(reason, f"status {status}", kind, response.retry_after, host)
-    if not response.body:
+    _check_bytes(response.body, host)
+
+
+def _check_bytes(data: bytes, host: str) -> None:
+    if not data:
         raise FetchError("not-a-picture", "an empty file", "refusal", host=host)
-    if looks_like_html(response.body) and "svg" not in response.headers.get("Content-Type", ""):
+    if looks_like_html(data) and not looks_like_svg(data):
         raise FetchError("not-a-picture", "a web page, not a picture", "refusal", host=host)

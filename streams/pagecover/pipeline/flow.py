@@ -15,7 +15,7 @@ from pagecover.failure import Failure
 from pagecover.fetch.errors import shown
 from pagecover.images.loader import ImageRequest
 from pagecover.images.renditions import Destination
-from pagecover.pipeline import actions, admission, clock, counters, result, transitions
+from pagecover.pipeline import actions, admission, clock, counters, files, result, transitions
 from pagecover.pipeline.admission import Carry, Hold, Read, admit_not_content
 from pagecover.pipeline.changes import Job, Trigger, next_record, next_visit
 from pagecover.pipeline.content import Content, title_hash
@@ -24,7 +24,7 @@ from pagecover.pipeline.reader import READER_VERSION, ParsedPage, ScoringFailed
 from pagecover.pipeline.resources import Resources
 from pagecover.pipeline.result import Result
 from pagecover.pipeline.site_view import SiteView
-from pagecover.pipeline.transitions import Context, Keep
+from pagecover.pipeline.transitions import Context, Keep, Select
 from pagecover.pipeline.turns import Turn
 from pagecover.record import ImageState, NotSearched, Record
 from pagecover.recrawl.advice import Advice, advise
@@ -201,14 +201,32 @@ class Pipeline:
         pin = last.pin if last else None
         if parsed and pin:
             parsed, pin = actions.pinned(parsed, pin)
+        # A file that came with its event needs no download, so no delay holds it back.
+        at_hand = bool(parsed and content.body and files.is_own(parsed.candidates or ()))
+        context = context._replace(eager=True) if at_hand else context
         if parsed:
             page, plan = parsed.page, transitions.plan_image(last, parsed, context)
         else:
             assert last
-            page, plan = last.page, transitions.plan_without_page(last.image, context, gone)
+            plan = transitions.plan_without_page(last.image, context, gone)
+            page, plan = last.page, plan if gone else self._first_card(event, last, context) or plan
         visit = next_visit(content, last, verdict, when)
         trigger: Trigger = "duplicate" if duplicate else "visit"
-        return Job(event.url, trigger, visit, page, gone, plan, context, last, pin)
+        job = Job(event.url, trigger, visit, page, gone, plan, context, last, pin)
+        if at_hand:  # now, since a job holds no body
+            state = await self._carry_out(job, SiteView(None, job), content=content)
+            return job._replace(plan=Keep(state))
+        return job
+
+    def _first_card(self, event: PageEvent, last: Record, context: Context) -> Keep | Select | None:
+        """For a 304 of a file that was not searched when its body came."""
+        reader = self.resources.reader
+        kind = reader.file_kind(last.visit.content_type or "")
+        if not (kind and isinstance(last.image, NotSearched)):
+            return None
+        plan = transitions.plan_image(last, reader.of_file(event.url, kind, last.page), context)
+        # A PDF's title is still to be read, so the next fetch is not to be conditional.
+        return plan._replace(complete=kind != "pdf") if isinstance(plan, Select) else plan
 
     async def _soft_404(self, event: PageEvent, last: Record | None) -> Carry | None:
         """It passes the gate as a real 404 does. Only a page with a new title is read."""
@@ -270,7 +288,9 @@ class Pipeline:
             log.error("%s: %s", shown(content.event.url), failure, exc_info=failure.__cause__)
             return ParsedPage(failure.page, candidates=[], obstacle=_SCORING_FAILED)
 
-    async def _carry_out(self, job: Job, site: SiteView, turn: Turn | None = None) -> ImageState:
+    async def _carry_out(
+        self, job: Job, site: SiteView, turn: Turn | None = None, content: Content | None = None
+    ) -> ImageState:
         if isinstance(job.plan, Keep):
             return job.plan.state
         plan, began = site.withholding(job.plan), time.monotonic()
@@ -283,6 +303,7 @@ class Pipeline:
             waiting_since=began - turn.search_seconds if turn else None,
             referrer_policies=job.page.referrer_policies,
         )
+        request = files.request_for(request, plan.candidates, content)
         selector = self.resources.selector
         selection = await selector.select(plan.candidates, request, plan.incumbent, plan.failed)
         if turn:

@@ -18,6 +18,7 @@ from pagecover.images.scoring import Scoring
 from pagecover.page import directives, referrer
 from pagecover.page.model import Candidate, KnownPage, NotContent, Reading, ReadOptions, TextFields
 from pagecover.page.walls.response import of_response
+from pagecover.pipeline import files
 from pagecover.pipeline.content import HTML_TYPES, Content, title_hash
 from pagecover.record import NotSearched, Page, Record, Validators, digest
 from pagecover.record.considered import Considered
@@ -77,7 +78,11 @@ class PageReader:
         return [self._settings.sites[index] for index in self._sites.matching(url)]
 
     def searches(self, media_type: str) -> bool:
-        return bool(media_type) and self._settings.admits(media_type)
+        admitted = bool(media_type) and self._settings.admits(media_type)
+        return admitted or bool(self.file_kind(media_type))
+
+    def file_kind(self, media_type: str, body: bytes = b"") -> files.Kind | None:
+        return files.kind_of(media_type, body) if self._settings.search_files else None
 
     def has_read(self, content: Content, page: Page) -> bool:
         return (page.source_hash, page.reader_version) == (content.source_hash, READER_VERSION)
@@ -97,6 +102,10 @@ class PageReader:
         )
         searched = self.searches(media_type)
         robots = directives.from_header(event.headers.get("x-robots-tag", ""), self._options.agent)
+        if not junk and (kind := self.file_kind(event.media_type, content.body)):
+            page = _unparsed(content, robots)
+            page = await self._with_pdf_fields(page, content, last) if kind == "pdf" else page
+            return self.of_file(event.url, kind, page)
         if junk or not (searched or media_type in HTML_TYPES):
             return ParsedPage(_unparsed(content, robots), junk)
         rules, scoring = self.rules(event.url), scoring or self.scoring
@@ -120,6 +129,30 @@ class PageReader:
         raised = candidate.score > (candidate.built_in_score or math.inf)
         ranked = self._settings.strategy == "best" and self._settings.scoring_mode == "adjust"
         return ranked and not (asked_for or raised or candidate.url.startswith("data:"))
+
+    def of_file(self, url: str, kind: files.Kind, page: Page) -> ParsedPage:
+        """With one candidate there is nothing to score, but the user's rules may exclude it."""
+        if self._settings.obey_robots and directives.forbids_image(page.robots):
+            return ParsedPage(page, candidates=[], obstacle=_NO_IMAGE)
+        reading = Reading(candidates=[files.candidate(url, kind)])
+        return _with_best_rejected(self._sorted(page, reading, self.rules(url)))
+
+    async def _with_pdf_fields(self, page: Page, content: Content, last: Record | None) -> Page:
+        """If it cannot be read, the last fields stand. Drawing its page will say what is wrong."""
+        fields = None
+        if body := content.body:
+            try:
+                fields = await self._sandbox.run(
+                    "pagecover.page.pdf:read_pdf",
+                    body,
+                    cpu_seconds=self._limits.cpu_seconds,
+                    memory_bytes=_MEMORY_BYTES + _MEMORY_PER_PAGE_BYTE * len(body),
+                )
+            except (Overrun, CallFailed) as error:
+                _unreadable(content, len(body), error)
+        if not fields and last and last.visit.content_type == (content.event.media_type or None):
+            fields = TextFields(*map(last.page.fields.get, TextFields._fields))
+        return page.model_copy(update={"fields": self._shown(fields or TextFields(), page.robots)})
 
     def _options_for(
         self,
@@ -153,10 +186,7 @@ class PageReader:
                     memory_bytes=_MEMORY_BYTES + _MEMORY_PER_PAGE_BYTE * len(body),
                 )
             except (Overrun, CallFailed) as error:
-                metrics.UNREADABLE_PAGES.inc()
-                level = logging.WARNING if isinstance(error, Overrun) else logging.ERROR
-                url = shown(content.event.url)
-                log.log(level, "%s: reading %d bytes ended in %s", url, len(body), error)
+                _unreadable(content, len(body), error)
                 continue
             if body is content.body:
                 return reading
@@ -164,13 +194,16 @@ class PageReader:
             return replace(reading, fingerprint=digest(content.body), not_content=None)
         return Reading(fingerprint=digest(content.body))
 
-    def _page(self, content: Content, reading: Reading, robots: tuple[str, ...]) -> Page:
-        fields: TextFields = reading.fields
+    def _shown(self, fields: TextFields, robots: tuple[str, ...]) -> dict[str, str]:
         if self._settings.obey_robots and directives.forbids_snippet(robots):
             fields = fields._replace(description=None, excerpt=None)
-        said = fields._asdict()
-        if not (self._settings.obey_robots and directives.forbids_image(robots)):
-            said["site_image_url"] = reading.site_image_url
+        return {name: text for name, text in fields._asdict().items() if text}
+
+    def _page(self, content: Content, reading: Reading, robots: tuple[str, ...]) -> Page:
+        fields = self._shown(reading.fields, robots)
+        forbidden = self._settings.obey_robots and directives.forbids_image(robots)
+        if reading.site_image_url and not forbidden:
+            fields["site_image_url"] = reading.site_image_url
         header = content.event.headers.get("referrer-policy", "")
         policy = reading.referrer_policy or referrer.from_header(header)
         return Page(
@@ -178,7 +211,7 @@ class PageReader:
             text_hash=reading.fingerprint,
             text_size=reading.text_size,
             title_hash=title_hash(content.body),
-            fields={name: text for name, text in said.items() if text},
+            fields=fields,
             robots=robots,
             referrer_policies=referrer.policies(policy, reading.candidates),
             reader_version=READER_VERSION,
@@ -220,6 +253,12 @@ class ScoringFailed(Exception):
         self.page = page
 
 
+def _unreadable(content: Content, size: int, error: Overrun | CallFailed) -> None:
+    metrics.UNREADABLE_PAGES.inc()
+    level = logging.WARNING if isinstance(error, Overrun) else logging.ERROR
+    log.log(level, "%s: reading %d bytes ended in %s", shown(content.event.url), size, error)
+
+
 def _unparsed(content: Content, robots: tuple[str, ...]) -> Page:
     """A file that is not HTML changes with its bytes or, sent without them, its validators."""
     validators = Validators.of(content.event.headers)
@@ -240,6 +279,9 @@ def _with_best_rejected(parsed: ParsedPage) -> ParsedPage:
 
 
 def _was_html(last: Record) -> bool:
+    """Or else a file with a card, which an error text must not replace either."""
+    if last.image.stored and last.image.stored.image.source in files.KINDS:
+        return True
     if declared := last.visit.content_type:
         return declared in HTML_TYPES
     return not isinstance(last.image, NotSearched)

@@ -119,6 +119,7 @@ def test_our_defaults_differ_from_the_resolvers_in_these_keys():
     assert {key: (ours[key], theirs[key]) for key in ours if ours[key] != theirs[key]} == {
         "norconex_class": (None, "FeaturedImageResolver"),
         "strategy": ("best", "first"),
+        "search_files": (True, False),
         "min_dimensions": ((200, 200), (400, 400)),
         "obey_robots": (True, False),
         "image_cache_size": (2000, 200),

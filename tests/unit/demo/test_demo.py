@@ -34,7 +34,7 @@ async def test_it_repeats_itself_and_a_browser_shows_the_gallery(tmp_path, chrom
         await page.goto(first.stdout.split()[-1])
         widths = await page.evaluate("[...document.images].map(image => image.naturalWidth)")
         await browser.close()
-    assert widths == [640] * 6
+    assert widths == [640] * 7
 
 
 def test_serve_prints_its_address_and_serves_until_ctrl_c(tmp_path):

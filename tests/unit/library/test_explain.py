@@ -33,5 +33,5 @@ async def test_every_candidate_is_told_what_became_of_it(origin):
 
 
 async def test_what_is_not_html_has_no_candidates():
-    page = PageEvent(url="https://example.com/a.pdf", content_type="application/pdf", body=b"%PDF")
+    page = PageEvent(url="https://example.com/a.zip", content_type="application/zip", body=b"PK")
     assert (await explained(page, config())).candidates == ()

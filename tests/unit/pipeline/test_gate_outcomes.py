@@ -107,20 +107,20 @@ async def test_a_304_keeps_the_validators_that_it_does_not_replace(known):
 
 
 async def test_a_304_is_gated_by_the_remembered_type(start):
-    rule = {"applyTo": "CONTENT_TYPE", "value": "never", "matcher": {"pattern": "application/pdf"}}
+    rule = {"applyTo": "CONTENT_TYPE", "value": "never", "matcher": {"pattern": "application/zip"}}
     host = await start(recrawl={"minFrequencies": [rule]})
-    await host.visit(url=URL, fetched_at=day(10), content_type="application/pdf")
+    await host.visit(url=URL, fetched_at=day(10), content_type="application/zip")
     skip = await host.visit(url=URL, fetched_at=day(20), status=304, content_type="text/html")
     assert (skip.reason, skip.next_due_at) == ("not-due", None)
 
 
-async def test_a_pdf_gets_a_document_and_its_bytes_tell_a_change(start):
+async def test_an_archive_gets_a_document_and_its_bytes_tell_a_change(start):
     host = await start()
     changes = []
-    for number, body in enumerate([b"%PDF-1", b"%PDF-1", b"%PDF-2"], 1):
+    for number, body in enumerate([b"PK-1", b"PK-1", b"PK-2"], 1):
         encoded = base64.b64encode(body).decode()
         document = await host.visit(
-            url=URL, fetched_at=day(number), content_type="application/pdf", body_base64=encoded
+            url=URL, fetched_at=day(number), content_type="application/zip", body_base64=encoded
         )
         assert (document.image_status, document.title) == ("not-html", None)
         changes.append(document.change)
@@ -128,10 +128,10 @@ async def test_a_pdf_gets_a_document_and_its_bytes_tell_a_change(start):
 
 
 @pytest.mark.parametrize("header", ["ETag", "Last-Modified"])
-async def test_a_pdf_sent_without_its_bytes_tells_a_change_by_its_headers(start, header):
-    host, pdf = await start(), {"url": URL, "content_type": "application/pdf"}
+async def test_an_archive_sent_without_its_bytes_tells_a_change_by_its_headers(start, header):
+    host, archive = await start(), {"url": URL, "content_type": "application/zip"}
     documents = [
-        await host.visit(**pdf, fetched_at=day(number), headers={header: version})
+        await host.visit(**archive, fetched_at=day(number), headers={header: version})
         for number, version in enumerate("aab", 1)
     ]
     assert [document.change for document in documents] == ["new", "unchanged", "updated"]

@@ -27,7 +27,7 @@ def html(declared="/a.jpg", more=""):
 # The visits that lead to each state, the last on day 10. `a` is the status of /a.jpg meanwhile.
 STATES = {
     "unknown": [],
-    "not-html": [{"body": "%PDF-1", "content_type": "application/pdf"}],
+    "not-html": [{"body": "PK-1", "content_type": "application/zip"}],
     "ok": [{"body": html()}],
     "none": [{"body": "<title>Story</title>"}],
     "kept": [{"body": html()}, {"body": html(more="<p>More."), "a": 503}],

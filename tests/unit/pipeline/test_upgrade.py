@@ -59,7 +59,7 @@ async def test_the_next_visit_changes_and_asks_for_only_what_had_failed(upgraded
     assert {name: (each.change, each.image_status) for name, each in found.items()} == {
         "ok": ("unchanged", "ok"),
         "none": ("unchanged", "none"),
-        "pdf": ("unchanged", "not-html"),
+        "pdf": ("unchanged", "none"),
         "gone": ("new", "ok"),
         "kept": ("unchanged", "ok"),
         "failed": ("updated", "ok"),

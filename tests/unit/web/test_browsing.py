@@ -49,7 +49,7 @@ async def kinds_of_record(view, origin):
         ("ok", "renditions"): changed(ok, stored=outdated),
         ("ok", "retry"): changed(failed, stored=stored, decided=True),
         ("none", ""): await visited("none", body="<p>Words."),
-        ("not-html", ""): await visited("pdf", content_type="application/pdf"),
+        ("not-html", ""): await visited("zip", content_type="application/zip"),
         ("failed", "retry"): failed,
         ("failed", "turn"): changed(failed, retry=retry.model_copy(update={"waiting": True})),
         ("kept", "visit"): changed(failed, stored=stored, retry=type(retry)()),

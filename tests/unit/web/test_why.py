@@ -47,7 +47,7 @@ def test_every_reason_has_plain_words():
         ({"body": LOGO}, 200, ["none that seems to be its own", "logo.png", "suggests a logo"]),
         ({"body": "<p>Words."}, 200, ["declares no picture"]),
         ({"body": f'<meta name="robots" content="noimageindex">{LEAD}'}, 200, ["robots"]),
-        ({"body": "%PDF-1", "content_type": "application/pdf"}, 200, ["is application/pdf"]),
+        ({"body": "PK-1", "content_type": "application/zip"}, 200, ["is application/zip"]),
     ],
 )
 async def test_the_stored_choice_is_explained_with_no_request(
@@ -121,4 +121,4 @@ async def test_the_rows_of_the_last_release_are_listed_and_explained(serve, http
     view.table.close()
     assert "kept no reasons" in said["ok"] and "kept no reasons" in said["none"]
     assert "keeps its earlier picture" in said["kept"] and "A later visit" in said["failed"]
-    assert "is gone" in said["gone"] and "not searched" in said["pdf"]
+    assert "is gone" in said["gone"] and "not searched" in said["zip"]

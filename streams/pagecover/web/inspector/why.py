@@ -52,6 +52,8 @@ def _chosen(
     settings: ImageSettings,
 ) -> list[str]:
     name = file_name(stored.image.url)
+    if own := words.OWN_FILE.get(stored.image.source):
+        return [own]
     if cause and cause.kind != "final":
         said = [f"{name} stands in for a better picture, since {_failed(cause)}."]
     elif cause or any(each.fate not in (CHOSEN, OUTRANKED) for each in noted):

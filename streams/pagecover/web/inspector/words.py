@@ -35,6 +35,10 @@ _SOURCES = {
     "img": "as an image in the page",
     "background": "as a background in the page",
 }
+OWN_FILE = {
+    "file": "This address is a picture itself.",
+    "pdf": "This address is a PDF, and its picture is its first page.",
+}
 REASONS = {
     "only preloaded": "It is preloaded, but never shown",
     "first in the story": "It is the first picture of the story",
