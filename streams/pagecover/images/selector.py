@@ -25,6 +25,7 @@ _MEASURED_AT_ONCE = 5
 _PATIENCE = 7
 # After one of these, another size from the same host would only waste as much time again.
 _SILENT = frozenset({"timeout", "host-down"})
+_UNREACHED = _SILENT | {"connection"}
 
 
 class Incumbent(NamedTuple):
@@ -83,6 +84,9 @@ class _Search:
                 self.wait = result
                 break
             self.failures[url] = result
+            secure = self.failures.get(url.replace("http:", "https:", 1))
+            if secure and secure is not result and secure.reason in _UNREACHED:
+                del self.failures[secure.url]  # the host has no https, and owes no retry for that
             if result.reason in _SILENT:
                 silent.add(_origin(url))
         return None

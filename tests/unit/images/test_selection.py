@@ -255,3 +255,12 @@ async def test_the_configured_scoring_function_gets_the_events_query(start, enri
 async def test_a_scoring_function_that_cannot_be_loaded_stops_the_start(start, name):
     with pytest.raises(ConfigError, match=r"featuredImage\.scoring"):
         await start(featuredImage={"scoring": name})
+
+
+@pytest.mark.parametrize(("name", "status"), [("big", "ok"), ("tiny", "none")])
+async def test_a_host_without_https_is_judged_by_what_http_gives(enriched, origin, name, status):
+    plain = f"{origin.url}/{name}.jpg"
+    secure = plain.replace("http", "https")
+    document = await enriched(NORCONEX, f'<img src="{secure}" data-src="{plain}">')
+    assert (document.image_status, document.image_retry_at) == (status, None)
+    assert origin.paths[-1] == f"/{name}.jpg"
