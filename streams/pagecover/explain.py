@@ -6,11 +6,10 @@ from typing import Literal
 from pagecover.config import Config
 from pagecover.events.outcomes import Model
 from pagecover.events.page import PageEvent
-from pagecover.images.loader import ImageRequest
 from pagecover.images.selector import Selection
 from pagecover.page.model import Candidate, TextFields
 from pagecover.pipeline.content import Content
-from pagecover.pipeline.preview import preview
+from pagecover.pipeline.preview import preview, request_of
 from pagecover.pipeline.reader import ParsedPage
 from pagecover.pipeline.resources import Resources
 
@@ -65,12 +64,11 @@ async def explain(event: PageEvent, resources: Resources, previews: int = 0) -> 
         judged = [(each, *_verdict(each, selection, config)) for each in parsed.candidates or ()]
         judged += [(each, "rejected", _why_low(each, config)) for each in parsed.low]
         judged += [(each, "rejected", "a site rule excludes it") for each in parsed.excluded]
-        request = ImageRequest(content.base_url, referrer_policies=parsed.page.referrer_policies)
 
         async def explained(place: int, each: Candidate, verdict: Verdict, why: str) -> Explained:
             own = selection if verdict == "chosen" else None
             if place < previews and verdict in ("outranked", "rejected"):
-                own = await unstored.selector.select([each], request)
+                own = await unstored.selector.select([each], request_of(content, parsed))
             picture = own.stored if own else None
             return Explained(
                 url=_shown(picture.image.url if picture else each.url),

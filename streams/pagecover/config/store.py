@@ -28,12 +28,17 @@ class StoreSettings(Section):
     public_read: bool = False
     """Let anyone read our pictures, by adding a statement to the bucket's policy."""
     body_buckets: tuple[_AnyBucket, ...] = ()
-    """More buckets that `body_ref` may name, besides `bucket` and `<bucket>-pages`."""
+    """More buckets that an event may name, besides `bucket` and `<bucket>-pages`."""
 
     @property
     def pages_bucket(self) -> str:
         """Where producers put large bodies: not `bucket`, which is often open to the public."""
         return f"{self.bucket[:57]}-pages"
+
+    @property
+    def readable_buckets(self) -> tuple[str, ...]:
+        """Those that an event may name."""
+        return self.bucket, self.pages_bucket, *self.body_buckets
 
     @model_validator(mode="after")
     def _both_keys(self) -> Self:

@@ -102,6 +102,12 @@ class PageEvent(BaseModel):
         None
     )
     """Where a large page is stored, as `s3://bucket/key`."""
+    archive_ref: Annotated[
+        Annotated[str, Field(pattern=r"^s3://[^/#]+/[^#]", max_length=900)] | None, BLANK_IS_ABSENT
+    ] = None
+    """Where the pictures that were captured with the page are stored, as `s3://bucket/prefix`."""
+    archive_only: Annotated[bool, blank_is(False)] = False
+    """Ask no site for a picture."""
     final_url: Annotated[WebUrl | None, BLANK_IS_ABSENT] = None
     """After redirects. The base for relative links."""
     headers: Annotated[dict[str, str], ANY_HEADERS] = Field(default_factory=dict)

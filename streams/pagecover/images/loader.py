@@ -19,6 +19,7 @@ from pagecover.events.outcomes import Image
 from pagecover.failure import Failure
 from pagecover.fetch.client import Fetcher, Permit, Referrer
 from pagecover.fetch.errors import FetchError, shown
+from pagecover.images.archives import PageArchive
 from pagecover.images.model import Dimensions, Rendered
 from pagecover.images.notices import is_notice
 from pagecover.images.renditions import Storages, render_spec
@@ -54,6 +55,10 @@ class ImageRequest(NamedTuple):
     referrer_policies: referrer.Policies | None = None
     is_file: bool = False  # the page is itself the picture, or a PDF
     body: Download | None = None  # that file, if its event brought it
+    archive: PageArchive | None = None
+    # In place of the site. What it gives is cached under `source_key`, apart from all else.
+    source: ImageSource | None = None
+    source_key: str = ""
 
     def referrer_policy(self, url: str) -> str:
         found = self.referrer_policies
@@ -71,7 +76,7 @@ class ImageLoader:
     ) -> None:
         self._limits = limits = config.limits
         self._fetcher, self._sandbox, self._storages = fetcher, sandbox, storages
-        self._http = HttpSource(fetcher, limits.picture_bytes, permit)
+        self.http = HttpSource(fetcher, limits.picture_bytes, permit)
         self._data_uris = DataUriSource(limits.picture_bytes)
         self._spec = render_spec(config)
         entries = config.featured_image.image_cache_size
@@ -91,8 +96,7 @@ class ImageLoader:
         if url.startswith("data:"):
             return await self._make(url, request)
         if request.is_file:  # not shared, since what is no picture for a web page may be one here
-            known = request.known if self._is_reusable(url, request.known) else None
-            return await self._make(url, request, known)
+            return await self._make(url, request, self.reusable(url, request))
         cached = _usable(self._images.get(_key(url, request)), request)
         if isinstance(cached, StoredImage):
             # `forget` deletes objects however young they are, so no cache can vouch for them.
@@ -100,9 +104,9 @@ class ImageLoader:
             cached = await self._storages.existing(cached, ask)
         if cached:
             return cached
-        if self._is_reusable(url, request.known):
+        if known := self.reusable(url, request):
             # Not shared: its objects may be old, and only this page's record keeps them alive.
-            return await self._make(url, request, request.known)
+            return await self._make(url, request, known)
         return await self._shared(self._images, url, request, self._make)
 
     async def measure(self, url: str, request: ImageRequest) -> Dimensions | Failure:
@@ -187,7 +191,8 @@ class ImageLoader:
             yield measured
             return
         started = time.monotonic()
-        source: ImageSource = self._data_uris if url.startswith("data:") else self._http
+        source: ImageSource = self._data_uris if url.startswith("data:") else self.http
+        source = request.source or source
         if request.body:
             source = BodySource(request.body, self._limits.picture_bytes)
         page = Referrer(request.page_url, request.referrer_policy(url))
@@ -214,16 +219,17 @@ class ImageLoader:
             raise FetchError(result.reason, result.detail, result.kind)
         return result
 
-    def _is_reusable(self, url: str, known: StoredImage | None) -> bool:
-        if not known or known.image.url != url:
-            return False
+    def reusable(self, url: str, request: ImageRequest) -> StoredImage | None:
+        if not (known := request.known) or known.image.url != url:
+            return None
         width, height = self._spec.min_size
-        return known.image.width >= width and known.image.height >= height
+        return known if known.image.width >= width and known.image.height >= height else None
 
 
 def _key(url: str, request: ImageRequest) -> str:
     """What one page's password or referrer policy has led to is not for pages that lack it."""
-    return f"{urls.authorization(url, request.page_url)} {request.referrer_policy(url)} {url}"
+    login = urls.authorization(url, request.page_url)
+    return f"{request.source_key} {login} {request.referrer_policy(url)} {url}"
 
 
 def _seconds(result: object) -> float:

@@ -13,7 +13,8 @@ from pagecover.config import Config
 from pagecover.events.outcomes import RunnerUp
 from pagecover.failure import Failure
 from pagecover.fetch.client import Fetcher, Transfer
-from pagecover.images.loader import ImageLoader, ImageRequest
+from pagecover.images.archive_loader import ArchiveLoader
+from pagecover.images.loader import ImageRequest
 from pagecover.page.model import Candidate
 from pagecover.record import StoredImage
 
@@ -54,8 +55,10 @@ class Wait(NamedTuple):
 class _Search:
     """One page's allowance of downloads and time, and what it has been spent on."""
 
-    def __init__(self, fetcher: Fetcher, seconds: float, failed: Iterable[Failure]) -> None:
-        self._fetcher, self._seconds = fetcher, seconds
+    def __init__(
+        self, queued_seconds: Callable[[str], float], seconds: float, failed: Iterable[Failure]
+    ) -> None:
+        self._queued_seconds, self._seconds = queued_seconds, seconds
         self._started = time.monotonic()
         self._failed = {failure.url: failure for failure in failed}
         self.failures: dict[str, Failure] = {}
@@ -112,7 +115,7 @@ class _Search:
             result = await attempt(url)
         finally:
             self.asking.remove(url)
-        if queued := self._fetcher.queued_seconds(url):  # no fault of the page's
+        if queued := self._queued_seconds(url):  # no fault of the page's
             deadline += min(queued, time.monotonic() - started)
             latest = self._started + _PATIENCE * self._seconds
             self._deadline = max(self._deadline, min(deadline, latest))
@@ -129,7 +132,7 @@ def _origin(url: str) -> str:
 
 
 class ImageSelector:
-    def __init__(self, config: Config, loader: ImageLoader, fetcher: Fetcher) -> None:
+    def __init__(self, config: Config, loader: ArchiveLoader, fetcher: Fetcher) -> None:
         self._settings, self._limits = config.featured_image, config.limits
         self._loader, self._fetcher = loader, fetcher
         self._parkable: dict[_Search, tuple[asyncio.Timeout, float]] = {}
@@ -142,7 +145,7 @@ class ImageSelector:
         failed: Iterable[Failure] = (),
     ) -> Selection:
         """What has `failed` counts as failing again, and is not asked for."""
-        search = _Search(self._fetcher, self._limits.page_seconds, failed)
+        search = _Search(self._queued_seconds, self._limits.page_seconds, failed)
         try:
             async with asyncio.timeout(None) as interrupter:
                 if request.waiting_since:
@@ -164,6 +167,9 @@ class ImageSelector:
                     park = partial(self._park, search, url, transfer)
                     yield Wait(now - since, transfer.host, transfer.queued, park)
                     break
+
+    def _queued_seconds(self, url: str) -> float:
+        return self._fetcher.queued_seconds(url) + self._loader.queued_seconds(url)
 
     def _park(self, search: _Search, url: str, transfer: Transfer) -> None:
         detail = "the host has a long queue" if transfer.queued else "the host is slow"
@@ -191,7 +197,8 @@ class ImageSelector:
             candidates = [candidate for area, candidate in sized if area]
             search.allow(limits.candidates)
         for place, candidate in enumerate(candidates):
-            if found := await search.first(candidate, lambda url: self._loader.load(url, request)):
+            sizes = await self._loader.arranged(candidate, request)
+            if found := await search.first(sizes, lambda url: self._loader.load(url, request)):
                 stored = self._described(found[1], candidate, candidates[place + 1 :])
                 return Selection(search.failures, stored, candidate)
             if search.ends_at(incumbent, candidate):
@@ -206,9 +213,8 @@ class ImageSelector:
 
         async def measured(candidate: Candidate) -> tuple[int, Candidate]:
             async with turns:
-                found = await search.first(
-                    candidate, lambda url: self._loader.measure(url, request)
-                )
+                sizes = await self._loader.arranged(candidate, request)
+                found = await search.first(sizes, lambda url: self._loader.measure(url, request))
             if not found:
                 return 0, candidate
             variants = sorted(candidate.variants, key=lambda variant: variant.url != found[0])

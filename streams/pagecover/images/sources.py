@@ -13,7 +13,7 @@ from pagecover.fetch.body import Screen
 from pagecover.fetch.client import Conditions, Fetcher, Permit, Referrer, Response
 from pagecover.fetch.errors import FetchError
 from pagecover.page.sniffing import looks_like_html, looks_like_svg
-from pagecover.record import StoredImage, Validators
+from pagecover.record import StoredImage, Validators, digest
 
 # Servers that negotiate a format then send JPEG or PNG, which decode several times faster.
 _ACCEPT = {"Accept": "image/jpeg,image/png,image/*;q=0.8,*/*;q=0.5"}
@@ -79,7 +79,7 @@ class DataUriSource(NamedTuple):
 
 
 class BodySource(NamedTuple):
-    """The body of a page that is itself a picture or a PDF."""
+    """Bytes at hand: from an archive, or the body of a page that is itself a picture or a PDF."""
 
     body: Download
     max_bytes: int
@@ -92,6 +92,29 @@ class BodySource(NamedTuple):
             raise FetchError("too-large", f"over {self.max_bytes} bytes")
         _check_bytes(data, urls.host(url))
         yield self.body
+
+
+class SameFileSource(NamedTuple):
+    """The site's file, if it is the archived one. Only a temporary failure keeps a picture."""
+
+    http: HttpSource
+    digest: str
+
+    @contextlib.asynccontextmanager
+    async def open(
+        self, url: str, page: Referrer, known: StoredImage | None, screen: Screen
+    ) -> AsyncIterator[Download]:
+        async with contextlib.AsyncExitStack() as opened:
+            try:
+                got = await opened.enter_async_context(self.http.open(url, page, None, screen))
+            except FetchError as error:
+                if error.temporary:
+                    raise
+                got = Download(None)
+            if digest(got.data) != self.digest:
+                detail = "its archive is not at hand, and the site does not have that picture"
+                raise FetchError("not-archived", detail, "temporary")
+            yield got
 
 
 def _check(response: Response) -> None:

@@ -47,6 +47,7 @@ class ReadOptions:
     # Candidates under this score are left out, and at most `limit` are returned.
     min_score: float = 0.0
     limit: int = 200
+    variants: int = 4  # the most sizes to list of each
     explain: bool = False  # list all of `Reading.rejected`
     asked_url: str | None = None  # before redirects
     known: KnownPage | None = None

@@ -6,6 +6,7 @@ from pagecover.events.outcomes import Change
 from pagecover.events.page import PageEvent
 from pagecover.failure import Failure
 from pagecover.fetch.errors import shown
+from pagecover.pipeline import archives
 from pagecover.pipeline.admission import Carry, Read
 from pagecover.pipeline.clock import VisitTime
 from pagecover.pipeline.content import Content
@@ -79,6 +80,8 @@ def next_visit(
         sitemap=event.sitemap,
         query=event.query,
         metadata=event.metadata,
+        archive_ref=event.archive_ref,
+        archive_only=event.archive_only,
         pace=last.visit.pace if last else (),
     )
 
@@ -96,6 +99,7 @@ def next_record(job: Job, image: ImageState, traits: Traits, gate: Gate, now_ms:
     if last and not is_news and job.trigger == "duplicate":
         change = last.change
     known = {"url": job.url, "page": job.page, "image": image, "pin": job.pin, "traits": traits}
+    known["archived"] = archives.taken(visit, image, last, job.context.force)
     record = Record.model_validate(known | {"visit": visit, "change": change})
     due = gate.decide(job.url, media_type, visit.sitemap, record, visit.fetched_ms)
     said = {

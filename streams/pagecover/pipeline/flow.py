@@ -15,7 +15,16 @@ from pagecover.failure import Failure
 from pagecover.fetch.errors import shown
 from pagecover.images.loader import ImageRequest
 from pagecover.images.renditions import Destination
-from pagecover.pipeline import actions, admission, clock, counters, files, result, transitions
+from pagecover.pipeline import (
+    actions,
+    admission,
+    archives,
+    clock,
+    counters,
+    files,
+    result,
+    transitions,
+)
 from pagecover.pipeline.admission import Carry, Hold, Read, admit_not_content
 from pagecover.pipeline.changes import Job, Trigger, next_record, next_visit
 from pagecover.pipeline.content import Content, title_hash
@@ -190,6 +199,7 @@ class Pipeline:
             event.url, when["fetched_ms"], event.force, bool(last and not found)
         )
         last, parsed = found or last, None
+        context = context._replace(archived=await self._is_archived(event, last))
         if isinstance(verdict, Read):
             parsed = await self._parse(content, last, context)
         if parsed and parsed.not_content:
@@ -227,6 +237,13 @@ class Pipeline:
         plan = transitions.plan_image(last, reader.of_file(event.url, kind, last.page), context)
         # A PDF's title is still to be read, so the next fetch is not to be conditional.
         return plan._replace(complete=kind != "pdf") if isinstance(plan, Select) else plan
+
+    async def _is_archived(self, event: PageEvent, last: Record | None) -> bool:
+        """Then choosing again asks no site for that picture, so nothing need hold it back."""
+        if not (event.archive_ref and (archive := archives.of_event(event))):
+            return False
+        self.resources.archives.check(event.archive_ref)
+        return await self.resources.archives.holds_any(archive, archives.sought(last))
 
     async def _soft_404(self, event: PageEvent, last: Record | None) -> Carry | None:
         """It passes the gate as a real 404 does. Only a page with a new title is read."""
@@ -301,6 +318,7 @@ class Pipeline:
             force=job.context.force,
             objects_lost=job.context.objects_lost,
             waiting_since=began - turn.search_seconds if turn else None,
+            archive=archives.of_visit(job.visit, job.last, job.context.force, job.action),
             referrer_policies=job.page.referrer_policies,
         )
         request = files.request_for(request, plan.candidates, content)

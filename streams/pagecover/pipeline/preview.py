@@ -5,7 +5,7 @@ from typing import NamedTuple
 from pagecover.images.loader import ImageRequest
 from pagecover.images.scoring import Scoring
 from pagecover.images.selector import Selection
-from pagecover.pipeline import files
+from pagecover.pipeline import archives, files
 from pagecover.pipeline.content import Content
 from pagecover.pipeline.reader import ParsedPage, ScoringFailed
 from pagecover.pipeline.resources import Resources
@@ -30,6 +30,10 @@ async def preview(
     except ScoringFailed as failure:
         raise failure.__cause__ or failure from None
     candidates = (parsed.candidates or ()) if download else ()
-    request = ImageRequest(content.base_url, referrer_policies=parsed.page.referrer_policies)
-    request = files.request_for(request, candidates, content)
+    request = files.request_for(request_of(content, parsed), candidates, content)
     return Preview(parsed, await resources.selector.select(candidates, request))
+
+
+def request_of(content: Content, parsed: ParsedPage) -> ImageRequest:
+    policies, archive = parsed.page.referrer_policies, archives.of_event(content.event)
+    return ImageRequest(content.base_url, referrer_policies=policies, archive=archive)

@@ -8,6 +8,8 @@ from pagecover.config import Config
 from pagecover.fetch.client import Fetcher
 from pagecover.fetch.hosts import Hosts
 from pagecover.fetch.robots import Robots
+from pagecover.images.archive_loader import ArchiveLoader
+from pagecover.images.archives import Archives
 from pagecover.images.loader import ImageLoader
 from pagecover.images.renditions import Destination, Storages
 from pagecover.images.selector import ImageSelector
@@ -21,6 +23,7 @@ class Resources(NamedTuple):
     fetcher: Fetcher
     robots: Robots
     storages: Storages
+    archives: Archives
     reader: PageReader
     selector: ImageSelector
 
@@ -42,10 +45,9 @@ class Resources(NamedTuple):
             fetcher = await enter(Fetcher(config.fetch, hosts))
             robots = await enter(Robots(fetcher, config.fetch))
             storages = Storages(config, destination)
-            selector = await enter(_selector(config, sandbox, fetcher, robots, storages))
-            yield cls(
-                config, sandbox, fetcher, robots, storages, PageReader(config, sandbox), selector
-            )
+            archives = Archives(config, destination.objects if destination else None)
+            parts = config, sandbox, fetcher, robots, storages, archives
+            yield cls(*parts, PageReader(config, sandbox), await enter(_selector(*parts)))
 
     @contextlib.asynccontextmanager
     async def rendering(self, **settings: object) -> AsyncIterator[Self]:
@@ -53,17 +55,24 @@ class Resources(NamedTuple):
         image = self.config.featured_image.model_copy(update=settings)
         config = self.config.model_copy(update={"featured_image": image})
         storages = Storages(config, None)
-        async with _selector(config, self.sandbox, self.fetcher, self.robots, storages) as selector:
+        parts = config, self.sandbox, self.fetcher, self.robots, storages, self.archives
+        async with _selector(*parts) as selector:
             yield self._replace(storages=storages, selector=selector)
 
 
 @contextlib.asynccontextmanager
 async def _selector(
-    config: Config, sandbox: Sandbox, fetcher: Fetcher, robots: Robots, storages: Storages
+    config: Config,
+    sandbox: Sandbox,
+    fetcher: Fetcher,
+    robots: Robots,
+    storages: Storages,
+    archives: Archives,
 ) -> AsyncIterator[ImageSelector]:
     permit = robots.allowed if config.fetch.robots_for_pictures else None
     loader = ImageLoader(config, fetcher, sandbox, storages, permit)
     try:
-        yield ImageSelector(config, loader, fetcher)
+        archive_first = ArchiveLoader(loader, archives, config.limits.picture_bytes)
+        yield ImageSelector(config, archive_first, fetcher)
     finally:
         await loader.close()

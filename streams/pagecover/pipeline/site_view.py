@@ -2,7 +2,6 @@
 
 from pagecover import urls
 from pagecover.failure import Failure
-from pagecover.images.selector import VARIANTS_TRIED
 from pagecover.page.candidates.links import Links
 from pagecover.pipeline import transitions
 from pagecover.pipeline.changes import Job
@@ -29,7 +28,7 @@ class SiteView:
             Failure(SITES_OWN, "other pages of the site have this picture too", url=variant.url)
             for candidate in plan.candidates
             if not candidate.lead and self._is_site_image(candidate.url)
-            for variant in candidate.variants[:VARIANTS_TRIED]
+            for variant in candidate.variants
         )
         if plan.fallback and any(each.url == plan.fallback.image.url for each in failed):
             plan = plan._replace(fallback=None, reusable=None, incumbent=None)

@@ -4,11 +4,12 @@
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from pagecover.events.outcomes import Image, RunnerUp
 from pagecover.failure import Failure
-from pagecover.images.selector import Incumbent, Selection
+from pagecover.images.selector import VARIANTS_TRIED, Incumbent, Selection
 from pagecover.page.model import Candidate, Variant
 from pagecover.pipeline import backoff
 from pagecover.pipeline.considered import considered
@@ -40,6 +41,7 @@ class Context(NamedTuple):
     by_area: bool = False  # the strategy is `largest`, so every candidate bears on the choice
     force: bool = False
     eager: bool = False  # someone has asked for what is owed to be done at once
+    archived: bool = False  # the event's archive holds the picture, or one that failed
     objects_lost: bool = False  # the stored picture's renditions are no longer in the store
 
 
@@ -63,7 +65,7 @@ def is_current(state: ImageState, context: Context) -> bool:
     if isinstance(state, NotSearched):
         return True
     outdated = state.stored and state.stored.rendition_key != context.rendition_key
-    if context.force or context.objects_lost or outdated:
+    if context.force or context.objects_lost or context.archived or outdated:
         return False
     if isinstance(state, Unsettled):
         return not backoff.is_due(state, context.visit_ms, context.now_ms, context.eager)
@@ -158,6 +160,7 @@ def stored_candidates(state: ImageState) -> tuple[list[Candidate], bool]:
 def next_image(
     last: ImageState | None, plan: Select, selection: Selection, context: Context
 ) -> ImageState:
+    plan = plan._replace(candidates=[_keeping(each, selection.stored) for each in plan.candidates])
     won = {variant.url for variant in selection.winner.variants} if selection.winner else ()
     failures = [failure for url, failure in selection.failures.items() if url not in won]
     owed = tuple(failure for failure in failures if failure.kind != "final")
@@ -195,7 +198,8 @@ def next_image(
         return last.model_copy(
             update={"stored": stored, "basis": checked, "needs_page": needs_page}
         )
-    guarded = any(failure.reason == "forbidden" for failure in failures)  # it may be allowed later
+    # It may be allowed later.
+    guarded = any(failure.reason in ("forbidden", "offline") for failure in failures)
     settled = Settled(
         state="settled",
         stored=stored,
@@ -221,7 +225,7 @@ def _select(
         asks = context.force or backoff.is_due(
             last, context.visit_ms, context.now_ms, context.eager
         )
-        failed = () if asks else last.retry.failures
+        failed = () if asks or context.archived else last.retry.failures
     if isinstance(last, Settled | Unsettled) and last.stored and not context.objects_lost:
         url = last.stored.image.url
         # New rules may be there to get rid of it.
@@ -245,6 +249,13 @@ def _with_candidates(state: Settled | Unsettled, candidates: Sequence[Candidate]
     needed = may_be_the_sites or state.basis.withheld or (state.given_up and not state.needs_page)
     kept = backoff.all_or_none(candidates) if needed else ()
     return state if kept == state.candidates else state.model_copy(update={"candidates": kept})
+
+
+def _keeping(candidate: Candidate, stored: StoredImage | None) -> Candidate:
+    """Only its first sizes are kept for a retry, and an archive may have held a later one."""
+    first, *rest = candidate.variants
+    late = [each for each in rest[VARIANTS_TRIED - 1 :] if stored and each.url == stored.image.url]
+    return replace(candidate, variants=[first, *late, *rest]) if late else candidate
 
 
 def _names(candidates: Sequence[Candidate], url: str) -> bool:

@@ -25,6 +25,8 @@ class StoredImage(Model):
     rendition_key: str
     # The object store in which its renditions were last seen, if that store has an identity.
     store_id: str | None = None
+    # It came from the page's archive, so its address may have another picture by now.
+    archived: bool = False
 
 
 class Basis(Model):

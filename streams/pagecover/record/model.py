@@ -30,6 +30,8 @@ class Visit(Model):
     sitemap: Sitemap | None = None
     query: str | None = None
     metadata: dict[str, Any] = Field(default_factory=dict)
+    archive_ref: str | None = None
+    archive_only: bool = False
     # What the `adaptive` rule has learnt. Only the gate reads it.
     pace: tuple[float, ...] = ()
 
@@ -90,6 +92,9 @@ class Record(Model):
     image: ImageState
     pin: Pin | None = None
     traits: Traits = Traits()
+    # The digest of the picture last taken from an archive, by its address, until a live visit.
+    # It outlasts the loss of the picture's objects.
+    archived: dict[str, str] = Field(default_factory=dict)
     announced: Announcement | None = None
     forgotten: bool = False  # only times are left
     blocked: bool = False  # it is forgotten, and stays out

@@ -150,8 +150,7 @@ class S3Store:
 
     async def body(self, reference: str, max_bytes: int) -> bytes:
         bucket, _, key = reference.removeprefix("s3://").partition("/")
-        settings = self._settings
-        if bucket not in (settings.bucket, settings.pages_bucket, *settings.body_buckets):
+        if bucket not in self._settings.readable_buckets:
             raise BadEvent("body_ref: its bucket is not in objectStore.bodyBuckets")
         if not _plain(key):
             raise BadEvent("body_ref: its key is not valid")

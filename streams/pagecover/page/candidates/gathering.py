@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pagecover.page.candidates.addresses import Identity, size_in
 from pagecover.page.candidates.declarations import PRELOAD, Declaration
 from pagecover.page.candidates.occurrences import Occurrence
-from pagecover.page.candidates.variants import MAX_VARIANTS, distinct, in_order, resolved
+from pagecover.page.candidates.variants import distinct, in_order, resolved
 from pagecover.page.model import Candidate, ReadOptions, Variant
 from pagecover.page.text import without_tags
 
@@ -41,7 +41,7 @@ class CandidateGroup:
         variants = distinct(self._variants(not options.boxes, brief))
         if len(variants) > 1:
             variants = in_order(variants, self._ratio(), options)
-        return resolved(variants, base, options.encoding, 2 if brief else MAX_VARIANTS)
+        return resolved(variants, base, options.encoding, 2 if brief else options.variants)
 
     def _ratio(self) -> float | None:
         """Width over height, as the page presents the picture."""

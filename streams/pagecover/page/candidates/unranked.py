@@ -24,7 +24,7 @@ def in_document_order(tree: LexborHTMLParser, base: str, options: ReadOptions) -
         variants = distinct(element.variants())
         own = 1 if element.addresses else 0  # what the element itself names stays first
         variants = variants[:own] + in_order(variants[own:], None, options)
-        if variants := resolved(variants, base, options.encoding):
+        if variants := resolved(variants, base, options.encoding, options.variants):
             urls = tuple(variant.url for variant in variants)
             score = 0.5 if 0 < len(preferred) <= place else 1.0
             found.setdefault(urls, element.candidate(variants, score))

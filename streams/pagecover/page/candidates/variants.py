@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from pagecover.page.candidates.addresses import resolve
 from pagecover.page.model import ReadOptions, Variant
 
-MAX_VARIANTS = 4
 # A height that the page does not state is guessed low, so that the first download is enough.
 _WIDE, _USUAL = 2.0, 1.5
 _ORIGINAL_AREA = 1.2e6  # a guess at a picture of no stated size
@@ -69,9 +68,7 @@ def distinct(variants: Iterable[Variant]) -> list[Variant]:
     return list(found.values())
 
 
-def resolved(
-    variants: Iterable[Variant], base: str, encoding: str, most: int = MAX_VARIANTS
-) -> list[Variant]:
+def resolved(variants: Iterable[Variant], base: str, encoding: str, most: int) -> list[Variant]:
     """The first few, with absolute addresses."""
     found: dict[str, Variant] = {}
     for address, width, height in variants:
