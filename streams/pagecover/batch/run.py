@@ -13,19 +13,28 @@ from pagecover.config import Config
 from pagecover.events.outcomes import Skip
 from pagecover.inputs.reader import read
 from pagecover.inputs.remembered import due_entries
+from pagecover.inputs.scratch import ScratchArchives
 from pagecover.inputs.sources import Sources, Tally
 from pagecover.pipeline import Result
 from pagecover.recrawl.advice import Advice, Question
+from pagecover.table.retry_index import Owed
 
 
 async def enrich(
     sources: Sources, config: Config, work_dir: Path, outputs: Outputs, tally: Tally
 ) -> None:
-    with contextlib.closing(Table(work_dir)) as table:
-        async with Runner.open(config, work_dir, table, outputs) as runner:
+    # An earlier run's parked pages wait for their sites.
+    retried: tuple[Owed, ...] = () if sources.offline else ("waiting",)
+    with (
+        contextlib.closing(Table(work_dir)) as table,
+        contextlib.closing(ScratchArchives(config.limits.picture_bytes)) as archives,
+    ):
+        async with Runner.open(config, work_dir, table, outputs, retried) as runner:
+            source = runner.pipeline.resources.archives
+            source.local, source.offline = archives, sources.offline
             due = due_entries(table.scan(), sources.due, config, tally) if sources.due else None
             advise, robots = partial(_advise, runner, sources), runner.pipeline.resources.robots
-            await runner.feed(read(sources, config, tally, advise, robots, due))
+            await runner.feed(read(sources, config, tally, advise, robots, due, archives))
     tally.left_out.pop("not due", None)  # `_advise` has made skips of them
 
 

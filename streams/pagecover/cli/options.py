@@ -25,13 +25,14 @@ Inputs = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="[FILE|URL]...",
-        help="JSON Lines, WARC or saved HTML, plain or in gzip; - for standard input; or a URL.",
+        help="JSON Lines, WARC, ARC, WACZ, MHTML, saved HTML or a built site's directory; "
+        "- for standard input; or a URL.",
         show_default=False,
     ),
 ]
 HtmlUrls = Annotated[
     list[str] | None,
-    typer.Option("--url", metavar="URL", help="Where a saved HTML page came from. One for each."),
+    typer.Option("--url", metavar="URL", help="Where a saved page or site is. One for each."),
 ]
 UrlLists = Annotated[
     list[str] | None,
@@ -46,6 +47,9 @@ Sitemaps = Annotated[
 Due = Annotated[bool, typer.Option("--due", help="Fetch every remembered URL that is due.")]
 Force = Annotated[
     bool, typer.Option("--force", help="Pass the gate, and build each document anew.")
+]
+Offline = Annotated[
+    bool, typer.Option("--offline", help="Ask no site: take pictures only from the files.")
 ]
 
 Sites = Annotated[

@@ -1,18 +1,26 @@
-"""Large bodies, which wait for a worker in the object store."""
+"""Large bodies and the pictures of archives, which wait for a worker in the object store."""
 
+import asyncio
 import codecs
 import hashlib
 import logging
 import math
+import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Self
 
 from pagecover import times
 from pagecover.config import Config
+from pagecover.errors import first_failure
 from pagecover.events.page import PageEvent
+from pagecover.images.archives import LocalArchives
 from pagecover.storage import lifecycle
 from pagecover.storage.s3 import S3Store
+
+# What follows `<appId>/` in the key of a body, or of an archive's object.
+STORED_NAME = r"[0-9a-f]{64}|archives/[0-9a-f]{32}/[0-9a-f]{32,64}(\.json)?"
+_UPLOADS_AT_ONCE = 6
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +58,29 @@ class Bodies:
         await self._store.put(key, data, "application/octet-stream")
         reference = f"s3://{self._store.bucket}/{key}"
         return page.model_copy(update={"body": None, "body_base64": None, "body_ref": reference})
+
+    async def copy(self, archives: LocalArchives, local: str, reference: str) -> None:
+        """Every object of a local archive, to a reference from `new_archive`."""
+        names, prefix = archives.names(local), reference.split("/", 3)[3]
+
+        async def upload() -> None:
+            for name in names:
+                if (data := await asyncio.to_thread(archives.get, local, name)) is not None:
+                    await self._store.put(f"{prefix}/{name}", data, "application/octet-stream")
+
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                for _ in range(_UPLOADS_AT_ONCE):
+                    tasks.create_task(upload())
+        except ExceptionGroup as failures:
+            raise first_failure(failures) from None
+
+
+def new_archive(config: Config) -> str:
+    """Never used twice, so it mixes no two captures and names nothing that is about to expire."""
+    assert config.object_store
+    bucket, app_id = config.object_store.pages_bucket, config.kafka.app_id
+    return f"s3://{bucket}/{app_id}/archives/{secrets.token_hex(16)}"
 
 
 def days_needed(config: Config) -> int:

@@ -1,6 +1,7 @@
 """Publishes page events."""
 
 import asyncio
+import logging
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING, Any, Self
@@ -18,6 +19,9 @@ from pagecover.kafka.topics import Topic
 
 if TYPE_CHECKING:
     from pagecover.client.bodies import Bodies
+    from pagecover.images.archives import LocalArchives
+
+log = logging.getLogger(__name__)
 
 # With an object store, a larger event leaves its body there.
 LARGE_BYTES = MIB
@@ -29,8 +33,11 @@ class Producer:
     topic: Topic
     sender: Sender
 
-    def __init__(self, config: Config) -> None:
-        self._config = config
+    def __init__(self, config: Config, archives: "LocalArchives | None" = None) -> None:
+        """`archives` are those of the files that the events are read from."""
+        self._config, self._archives = config, archives
+        self._stored: dict[str, str] = {}  # each one's prefix in the object store
+        self._has_warned = False
         self._opened = AsyncExitStack()
         self._bodies: Bodies | None = None
         # First come, first served: an event must not overtake one whose body is being stored.
@@ -60,6 +67,8 @@ class Producer:
         page = _checked(event, self._config.limits.page_bytes)
         key = page.identity.encode()
         async with self._turn:
+            if page.archive_ref and not page.archive_ref.startswith("s3://"):
+                page.archive_ref = await self._stored_archive(page.archive_ref)
             value = encode(page)
             large = len(value) > LARGE_BYTES or not self.fits(key, value)
             if large and self._config.object_store and (page.body or page.body_base64):
@@ -85,6 +94,26 @@ class Producer:
 
     def partition(self, page: PageEvent) -> int:
         return kafka.state_partition(page.identity, len(self.topic.partitions))
+
+    async def _stored_archive(self, reference: str) -> str | None:
+        """A worker cannot see our disk, so an archive is copied before its first page is sent."""
+        from pagecover.client.bodies import new_archive
+
+        if not self._archives:
+            return None
+        local, mark, part = reference.partition("#")
+        has_images = local not in self._stored and any(self._archives.names(local))
+        if not self._config.object_store:
+            if has_images and not self._has_warned:
+                log.warning("with no objectStore, workers cannot get the pictures in these files")
+                self._has_warned = True
+            return None
+        if local not in self._stored:
+            stored = new_archive(self._config)
+            if has_images:
+                await (await self._open_bodies()).copy(self._archives, local, stored)
+            self._stored[local] = stored
+        return self._stored[local] + mark + part
 
     async def _open_bodies(self) -> "Bodies":
         from pagecover.client.bodies import Bodies  # slow to import, and seldom needed

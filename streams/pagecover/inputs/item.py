@@ -17,6 +17,8 @@ class Item(NamedTuple):
     error: str | None = None  # it could not even be read, and is a dead letter
     body: bytes = b""  # the event's `body_base64`, spared the trip through base64
     force: bool = False  # whatever the event says
+    archive: str | None = None  # its `archive_ref` in this process, which no event may name
+    offline: bool = False  # sets `archive_only`
 
     @classmethod
     def of(cls, source: str, default_ms: int, body: bytes = b"", **fields: object) -> Self:
@@ -38,4 +40,6 @@ class Item(NamedTuple):
         if self.body:
             page.body_base64 = self.body
         page.force |= self.force
+        page.archive_ref = self.archive or page.archive_ref
+        page.archive_only |= self.offline
         return page

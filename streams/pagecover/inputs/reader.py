@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from pagecover.config import Config
 from pagecover.inputs import ahead, files
 from pagecover.inputs.item import Item
+from pagecover.inputs.scratch import ScratchArchives
 from pagecover.inputs.sources import STDIN, Sources, Tally
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ async def read(
     advise: "Advise | None" = None,
     robots: "Robots | None" = None,
     remembered: "Batches | None" = None,
+    archives: ScratchArchives | None = None,
 ) -> AsyncGenerator[Item, None]:
     """Use it in `contextlib.aclosing`. `item.page()` gives each event, or raises `BadEvent`.
 
@@ -33,14 +35,16 @@ async def read(
     Only its failures are raised: an input that cannot be read is logged, and noted in `tally`.
     A caller that fetches pictures hands in its `robots`, so that both share their hosts' limits.
     `remembered` are more URLs to fetch, after all others.
+    The pictures in the files go to `archives`, which must outlast the work on their pages.
     """
     tally.total = _size(sources.files)
-    found = files.items(sources, config.limits.page_bytes, tally)
+    archives = archives or ScratchArchives(config.limits.picture_bytes)
+    found = files.items(sources, config.limits, tally, archives)
     batches = ahead.batches(found, lambda item: item.size + _ITEM_BYTES, _AHEAD_BYTES)
     async with contextlib.aclosing(batches):
         async for batch in batches:
             while batch:
-                yield batch.popleft()._replace(force=sources.force)
+                yield batch.popleft()._replace(force=sources.force, offline=sources.offline)
     if sources.fetches:
         # These are slow to import.
         from pagecover.fetch.client import Fetcher
@@ -59,6 +63,6 @@ async def read(
 def _size(names: list[str]) -> int | None:
     with contextlib.suppress(OSError):
         paths = [Path(name) for name in names]
-        if STDIN not in names and not any(path.is_fifo() for path in paths):
+        if STDIN not in names and not any(path.is_fifo() or path.is_dir() for path in paths):
             return sum(path.stat().st_size for path in paths if path.exists())
     return None

@@ -29,16 +29,19 @@ class Sources:
     """Raises `ConfigError` for a call that makes no sense."""
 
     inputs: Sequence[str] = ()  # files, "-", and URLs to fetch
-    html_urls: Sequence[str] = ()  # one for each saved HTML page among them, in order
+    html_urls: Sequence[str] = ()  # one for each saved page or site among them, in order
     url_lists: Sequence[str] = ()
     sitemaps: Sequence[str] = ()
     due: Filter | None = None  # the remembered URLs to fetch, if they are due
     force: bool = False
+    offline: bool = False  # nothing is asked of any site
 
     def __post_init__(self) -> None:
         named = [*self.inputs, *self.url_lists, *self.sitemaps]
         if not (named or self.due):
             raise ConfigError("name a file, a URL, --urls, --sitemap or --due; - is standard input")
+        if self.offline and self.fetches:
+            raise ConfigError("--offline reads only files: drop it to fetch URLs")
         if named.count(STDIN) > 1:
             raise ConfigError("standard input can be read only once")
         if address := next(filter(is_url, self.url_lists), None):

@@ -1,21 +1,34 @@
-"""The bytes of a file or a pipe as they arrive, with gzip and UTF-16 undone."""
+"""The bytes of a file or a pipe as they arrive, with gzip, Zstandard and UTF-16 undone."""
 
 import codecs
 import contextlib
 import os
+import re
 import select
 import stat
+import sys
 import zlib
 from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import IO
 
 from pagecover import times
-from pagecover.inputs.sources import STDIN, Tally
+from pagecover.inputs.sources import STDIN, Tally, Unreadable
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 CHUNK_BYTES = 2**20
 # Gives what has arrived, and nothing only at the end. It can be called again after `Damaged`.
 Read = Callable[[], bytes]
 
 _GZIP = b"\x1f\x8b\x08"
+_ZSTD = b"\x28\xb5\x2f\xfd"
+_ZSTD_SKIPPABLE = re.compile(rb"[\x50-\x5f]\x2a\x4d\x18")
+_ZSTD_DICTIONARY = b"\x5d\x2a\x4d\x18"  # the skippable frame that may start a .warc.zst
+_DICTIONARY_BYTES = 16 * 2**20
 _FEED_BYTES = 2**15
 _SHOWN_BYTES = 1024
 
@@ -29,9 +42,26 @@ class TooLong(Exception):
         self.start = start
 
 
+class Ratio:
+    """Refuses a file that unpacks to far more than any real one would."""
+
+    MOST, FREE_BYTES = 200, 64 * 2**20
+
+    def __init__(self, packed: int = 0) -> None:
+        self.packed, self._unpacked = packed, 0
+
+    def count(self, unpacked: int) -> None:
+        self._unpacked += unpacked
+        if self._unpacked > self.FREE_BYTES + self.MOST * self.packed:
+            raise Unreadable(f"unpacks to over {self.MOST} times its size")
+
+
 class Stream:
-    def __init__(self, read: Read, name: str = "", modified_ms: int | None = None) -> None:
+    def __init__(
+        self, read: Read, name: str = "", modified_ms: int | None = None, path: Path | None = None
+    ) -> None:
         self.name, self.modified_ms = name, modified_ms
+        self.path = path  # of a regular file, which can be opened again
         self.is_utf8 = False  # a byte order mark has settled it
         self._read, self._chunk, self._at = read, b"", 0
 
@@ -83,7 +113,17 @@ class Stream:
                 return
 
     def unzipped(self) -> "Stream":
-        return self._through(_Gunzip(self).read) if self.peek(len(_GZIP)) == _GZIP else self
+        start = self.peek(len(_ZSTD))
+        if start == _ZSTD or _ZSTD_SKIPPABLE.match(start):
+            return self._through(_Unzstd(self).read)
+        return self._through(_Gunzip(self).read) if start.startswith(_GZIP) else self
+
+    def limited(self, ratio: Ratio) -> "Stream":
+        def read() -> bytes:
+            ratio.count(len(data := self.read()))
+            return data
+
+        return self._through(read)
 
     def as_utf8(self) -> "Stream":
         """Without a byte order mark. Windows PowerShell's `>` writes UTF-16 with one."""
@@ -99,7 +139,7 @@ class Stream:
         return stream
 
     def _through(self, read: Read) -> "Stream":
-        return Stream(read, self.name, self.modified_ms)
+        return Stream(read, self.name, self.modified_ms, self.path)
 
     def _fill(self) -> bool:
         if self._at >= len(self._chunk):
@@ -164,6 +204,63 @@ class _Gunzip:
                 return
 
 
+class _Unzstd:
+    """After damage, the rest is lost."""
+
+    def __init__(self, source: Stream) -> None:
+        self._source, self._ratio = source, Ratio()
+        self._frame: zstd.ZstdDecompressor | None = None
+        self._dictionary: zstd.ZstdDict | None = None
+        self._lost = False
+
+    def read(self) -> bytes:
+        try:
+            return b"" if self._lost else self._read()
+        except (zstd.ZstdError, ValueError, EOFError) as error:
+            self._lost = True
+            fault = "cut short" if isinstance(error, EOFError) else "damaged"
+            raise Damaged(f"the Zstandard data is {fault}") from None
+
+    def _read(self) -> bytes:
+        while True:
+            if not self._frame:
+                if not (start := self._source.peek(len(_ZSTD))):
+                    return b""
+                if start == _ZSTD_DICTIONARY:
+                    self._dictionary = self._read_dictionary()
+                    continue
+                self._frame = zstd.ZstdDecompressor(self._dictionary)
+            data = b""
+            if self._frame.needs_input and not (data := self._source.read(_FEED_BYTES)):
+                raise EOFError
+            plain = self._frame.decompress(data, CHUNK_BYTES)
+            self._ratio.packed += len(data)
+            if self._frame.eof:
+                self._source.unread(rest := self._frame.unused_data)
+                self._ratio.packed -= len(rest)
+                self._frame = None
+            self._ratio.count(len(plain))
+            if plain:
+                return plain
+
+    def _read_dictionary(self) -> zstd.ZstdDict:
+        if (size := int.from_bytes(self._source.take(8)[4:], "little")) > _DICTIONARY_BYTES:
+            raise ValueError
+        if (data := self._source.take(size)).startswith(_ZSTD):
+            data = zstd.ZstdDecompressor().decompress(data, _DICTIONARY_BYTES)
+        return zstd.ZstdDict(data)
+
+
+def of_file(file: IO[bytes], name: str, tally: Tally | None) -> Stream:
+    def read() -> bytes:
+        data = file.read(CHUNK_BYTES)
+        if tally:
+            tally.done += len(data)
+        return data
+
+    return Stream(read, name)
+
+
 def of_bytes(data: bytes, name: str) -> Stream:
     stream = Stream(lambda: b"", name)
     stream.unread(data)
@@ -195,6 +292,8 @@ def opened(name: str, tally: Tally | None = None) -> Iterator[Stream]:
                         tally.done += len(data)
                     return data
 
-        yield Stream(read, shown(name), status.st_mtime_ns // 10**6 if regular else None).unzipped()
+        modified_ms = status.st_mtime_ns // 10**6 if regular else None
+        path = Path(name) if regular and name != STDIN else None
+        yield Stream(read, shown(name), modified_ms, path).unzipped()
     finally:
         os.close(descriptor)

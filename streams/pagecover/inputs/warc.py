@@ -1,151 +1,132 @@
-"""The pages in a WARC file, as the events that their crawler would have published."""
+"""The pages in a web archive, as the events that their crawler would have published."""
 
-import io
-import re
+import contextlib
+import logging
+import secrets
+from collections import Counter
 from collections.abc import Iterator
-
-import urllib3
-from warcio.bufferedreaders import ChunkedDataException, ChunkedDataReader
 
 from pagecover import urls
 from pagecover.events.page import USED_HEADERS
+from pagecover.inputs import warc_files
+from pagecover.inputs.captures import BadRecord, Capture
+from pagecover.inputs.formats import not_read
 from pagecover.inputs.item import Item
-from pagecover.inputs.sources import Tally, is_url
-from pagecover.inputs.stream import Stream
-from pagecover.inputs.warc_records import (
-    HEAD_BYTES,
-    WarcRecord,
-    content_length,
-    parse_head,
-    records,
-)
+from pagecover.inputs.run import Run
+from pagecover.inputs.scratch import local_prefix
+from pagecover.inputs.sources import Tally, Unreadable
+from pagecover.inputs.stream import CHUNK_BYTES, Damaged, Stream
+from pagecover.inputs.warc_index import WarcIndex
 
 _REDIRECTS_KEPT = 10_000
-_PART_OF_A_PAGE = re.compile(
-    r"(image|font)/|text/css|[a-z]+/(x-)?(javascript|ecmascript|font|wasm)", re.IGNORECASE
-)
-_CHUNK_SIZE = re.compile(rb"[0-9a-fA-F]+ *(;.*)?\r\n")
+
+log = logging.getLogger(__name__)
 
 
-class _Bad(Exception):
-    pass
+class _LeftOut(Exception):
+    """The message is what the summary counts it as."""
 
 
-class _Capture:
-    """One record of a fetch. Raises `_Bad`."""
+def items(stream: Stream, run: Run) -> Iterator[Item]:
+    """A run's files share their pictures and payloads. A pipe is an archive by itself."""
+    if stream.path:
+        index = run.warc_index = run.warc_index or _index_of_files(run)
+        if (part := index.parts.get(stream.name)) is not None:
+            yield from _Pages(index, part, run, run.tally).items()
+            return
+    damage: list[Damaged] = []
+    with warc_files.copied(stream, damage.append) as file:
+        yield from (Item.broken(stream.name, str(each)) for each in damage)
+        prefix = local_prefix(secrets.token_hex())
+        with contextlib.closing(WarcIndex([file], prefix, run.archives, run.limits)) as index:
+            yield from _Pages(index, 0, run).items()
 
-    def __init__(self, record: WarcRecord, url: str, stream: Stream) -> None:
-        self.url, self.source = url, _source(stream, record)
-        self._record, self._default_ms = record, stream.default_ms
-        self._payload, self._date = record.block, record.headers.get("warc-date")
-        kind = record.headers["warc-type"]
-        self.status, self.headers = 200, {"content-type": record.headers.get("content-type", "")}
-        if kind == "response" or (kind == "revisit" and record.block):
-            block = io.BytesIO(record.block)
-            line, self.headers = parse_head(block) if record.block else ("", {})
-            if not (record.block.startswith(b"HTTP/") and re.match("[0-9]{3}", line)):
-                raise _Bad("it holds no HTTP response")
-            self.status, self._payload = int(line[:3]), block.read()
-        if kind == "revisit" and self.status < 300:
-            self.status = 304  # the crawler saw the same bytes as before, and left them out
 
-    @property
-    def is_page(self) -> bool:
-        part = _PART_OF_A_PAGE.match(self.headers.get("content-type", ""))
-        return not (part or urls.absolute("/robots.txt", self.url) == self.url)
+def _index_of_files(run: Run) -> WarcIndex:
+    files = dict(warc_files.among(run.files))
+    found = [(path.resolve(), path.stat()) for path in files]
+    if run.tally.total:  # each is read twice, after the look at its start
+        run.tally.total += sum(each.st_size + min(each.st_size, CHUNK_BYTES) for _, each in found)
+    prefix = local_prefix(*((path, each.st_size, each.st_mtime_ns) for path, each in found))
+    return WarcIndex(list(files.values()), prefix, run.archives, run.limits, run.tally)
 
-    @property
-    def target(self) -> str | None:
-        location = self.headers.get("location") if self.status in urls.REDIRECT_STATUSES else None
-        return urls.absolute(location, self.url) if location else None
 
-    def item(self, asked: str, body: bytes = b"") -> Item:
+class _Pages:
+    def __init__(
+        self, index: WarcIndex, part: int, run: Run, progress: Tally | None = None
+    ) -> None:
+        self._index, self._file, self._run = index, index.files[part], run
+        self._records = self._file.records(index.block_bytes, progress)
+        self._archive = f"{index.prefix}#{part}"
+        self._redirected: dict[str, dict[str, Item]] = {}  # by target, then by the URL asked for
+        self._expected: str | None = None
+
+    def items(self) -> Iterator[Item]:
+        kinds = Counter[str]()
+        for record in self._records:
+            try:
+                if capture := Capture.of(record):
+                    kinds["fetch"] += 1
+                    yield from self._events(capture)
+                else:
+                    kinds[f"{record.kind} {record.headers.get('content-type')}"] += 1
+            except BadRecord as error:
+                kinds["fetch"] += 1
+                yield Item.broken(record.source, str(error), record.url)
+            except _LeftOut as cause:
+                self._run.tally.left_out[str(cause)] += 1
+            if len(self._redirected) > _REDIRECTS_KEPT:
+                yield from self._redirected.pop(next(iter(self._redirected))).values()
+        for unfollowed in self._redirected.values():
+            yield from unfollowed.values()
+        if kinds["fetch"]:
+            return
+        if kinds["conversion text/plain"]:
+            raise Unreadable(not_read("a WET file, which has only the text of pages"))
+        if kinds["metadata application/json"]:
+            raise Unreadable(not_read("a WAT file, which has only facts about pages"))
+        log.warning("%s: holds no response from the web", self._file.name)  # as a crawl's log
+
+    def _events(self, capture: Capture) -> Iterator[Item]:
+        """A redirect becomes one event with the page that it leads to, once that is reached."""
+        if self._index.answers_a_post(capture):
+            raise _LeftOut("not a GET")
+        url, identity = capture.url, urls.absolute(capture.url) or capture.url
+        asked = list(self._redirected.pop(identity, ()))
+        # Unless the crawler followed at once, it asked for this URL in its own right too.
+        if url not in asked and not (asked and identity == self._expected):
+            asked.append(url)
+        self._expected = capture.target
+        if self._expected:
+            waiting = self._redirected.setdefault(self._expected, {})
+            waiting.update({each: self._item(capture, each) for each in asked})
+            return
+        if not capture.is_page:
+            raise _LeftOut("not a page")
+        most = self._run.limits.page_bytes
+        body = self._repeated(capture) if capture.is_revisit else capture.body(most)
+        yield from (self._item(capture, each, body) for each in asked)
+
+    def _repeated(self, revisit: Capture) -> bytes:
+        """The payload that it left out. It takes the status and headers that go with that."""
+        if original := self._index.original(revisit):
+            if original.body is None:
+                raise _LeftOut("not a page")
+            revisit.status, revisit.headers = 200, original.headers | revisit.headers
+            return original.body
+        if urls.absolute(revisit.original_url) != urls.absolute(revisit.url):
+            raise _LeftOut("revisit of a record in none of the files")
+        revisit.status = 304  # an earlier run may have read it
+        return b""
+
+    def _item(self, capture: Capture, asked: str, body: bytes = b"") -> Item:
         return Item.of(
-            self.source,
-            self._default_ms,
+            capture.record.source,
+            self._file.default_ms,
             body,
             url=asked,
-            final_url=None if asked == self.url else self.url,
-            fetched_at=self._date,
-            status=self.status,
-            headers={name: self.headers.get(name) for name in USED_HEADERS},
-        )
-
-    def body(self, page_bytes: int) -> bytes:
-        if not 200 <= self.status < 300:
-            return b""
-        data, headers = self._payload, self.headers
-        on_purpose = "warc-truncated" in self._record.headers
-        if not self._record.whole:
-            raise _Bad(f"the body is over limits.pageBytes ({page_bytes} bytes)")
-        # Some crawlers undo an encoding and keep its header.
-        if "chunked" in headers.get("transfer-encoding", "").lower():
-            data = _unchunked(data, on_purpose) if _CHUNK_SIZE.match(data) else data
-        elif len(data) < (content_length(headers) or 0) and not on_purpose:
-            raise _Bad("the response broke off")
-        encoding = headers.get("content-encoding", "")
-        if encoding and not data[:100].lstrip().startswith(b"<"):
-            data = _decoded(data, encoding, page_bytes)
-        if len(data) > page_bytes:
-            raise _Bad(f"the body is over limits.pageBytes ({page_bytes} bytes)")
-        return data
-
-
-def items(stream: Stream, page_bytes: int, tally: Tally) -> Iterator[Item]:
-    """A redirect becomes one event with the page that it leads to, once that is reached."""
-    redirected: dict[str, dict[str, Item]] = {}  # by target, then by the URL asked for
-    expected = None
-    for record in records(stream, page_bytes + HEAD_BYTES):
-        url = record.headers.get("warc-target-uri", "").removeprefix("<").removesuffix(">")
-        try:
-            if record.error:
-                raise _Bad(record.error)
-            if not _is_a_fetch(record, url):
-                continue
-            capture, identity = _Capture(record, url, stream), urls.absolute(url) or url
-            asked = list(redirected.pop(identity, ()))
-            # Unless the crawler followed at once, it asked for this URL in its own right too.
-            if url not in asked and not (asked and identity == expected):
-                asked.append(url)
-            if expected := capture.target:
-                redirected.setdefault(expected, {}).update({u: capture.item(u) for u in asked})
-            elif capture.is_page:
-                body = capture.body(page_bytes)
-                yield from (capture.item(each, body) for each in asked)
-            else:
-                tally.left_out["not a page"] += 1
-        except _Bad as error:
-            yield Item.broken(_source(stream, record), str(error), url)
-        if len(redirected) > _REDIRECTS_KEPT:
-            yield from redirected.pop(next(iter(redirected))).values()
-    for unfollowed in redirected.values():
-        yield from unfollowed.values()
-
-
-def _is_a_fetch(record: WarcRecord, url: str) -> bool:
-    kind = record.headers.get("warc-type")
-    if not kind or (kind == "response" and not url):
-        raise _Bad("it has no WARC-Type or no WARC-Target-URI")
-    return kind in ("response", "revisit", "resource") and is_url(url)
-
-
-def _source(stream: Stream, record: WarcRecord) -> str:
-    return f"{stream.name}, record {record.number}"
-
-
-def _unchunked(data: bytes, cut_on_purpose: bool) -> bytes:
-    try:
-        reader = ChunkedDataReader(io.BytesIO(data), raise_exceptions=not cut_on_purpose)
-        return bytes(reader.read())
-    except ChunkedDataException:
-        raise _Bad("the response broke off") from None
-
-
-def _decoded(data: bytes, encoding: str, page_bytes: int) -> bytes:
-    """warcio would pass Brotli, Zstandard and damaged gzip off as the page."""
-    headers = {"content-encoding": encoding}
-    response = urllib3.HTTPResponse(io.BytesIO(data), headers, preload_content=False)
-    try:
-        return response.read(page_bytes + 1, decode_content=True)
-    except urllib3.exceptions.HTTPError:
-        raise _Bad(f"the body is not valid {encoding:.20}") from None
+            final_url=None if asked == capture.url else capture.url,
+            fetched_at=capture.record.headers.get("warc-date"),
+            status=capture.status,
+            headers={name: capture.headers.get(name) for name in USED_HEADERS},
+        )._replace(archive=self._archive)

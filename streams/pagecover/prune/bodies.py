@@ -1,4 +1,4 @@
-"""Expires the stored bodies of a bucket that has no lifecycle rule of ours."""
+"""Expires the stored bodies and archives of a bucket that has no lifecycle rule of ours."""
 
 import logging
 import math
@@ -8,7 +8,7 @@ from collections.abc import Callable
 from minio.error import S3Error
 
 from pagecover.client import topics
-from pagecover.client.bodies import days_needed
+from pagecover.client.bodies import STORED_NAME, days_needed
 from pagecover.config import Config
 from pagecover.prune.stores import Bucket, Listed
 from pagecover.prune.sweep import Fate
@@ -29,7 +29,7 @@ async def expire(
     bucket, seconds = Bucket(store, name), await _needed_ms(config) / 1000
     async for page in bucket.pages(f"{app_id}/"):
         for listed in page:
-            ours = re.fullmatch("[0-9a-f]{64}", listed.key.removeprefix(f"{app_id}/"))
+            ours = re.fullmatch(STORED_NAME, listed.key.removeprefix(f"{app_id}/"))
             expired = ours and listed.age_seconds >= seconds
             if expired and (not delete or await bucket.take(listed.key, seconds)):
                 report("unused", listed._replace(key=f"s3://{name}/{listed.key}"))

@@ -1,6 +1,8 @@
 """`pagecover publish` and the examples of docs/events.md, against a real worker."""
 
 import asyncio
+import hashlib
+import io
 import json
 import os
 import re
@@ -15,8 +17,9 @@ from pagecover.config.load import parse_config
 from pagecover.events.outcomes import DeadLetter, Document, Image, Skip
 from pagecover.events.page import PageEvent
 from pagecover.storage.s3 import connect
-from tests.support.clients import answers, records, run
+from tests.support.clients import answers, records, run, write
 from tests.support.manual import examples, page, replaced, script
+from tests.support.warcs import image, photo, record, story
 from tests.support.workers import merged
 
 
@@ -40,6 +43,32 @@ async def test_good_lines_are_published_with_their_files_time(worker, origin, tm
         ("A", "2001-09-09T01:46:40Z"),
         ("Large é", "2021-01-01T00:00:00Z"),
     ]
+
+
+async def test_workers_get_the_pictures_of_archives(worker, origin, tmp_path):
+    live, pages = origin.picture("/a.jpg", 800), [f"{origin.url}/{n}" for n in range(3)]
+    for day, width in ((1, 400), (2, 500)):
+        page = record(pages[day - 1], story("/a.jpg"), day=day)
+        (tmp_path / f"{day}.warc").write_bytes(page + image(live, width, day=day))
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/a.jpg").write_bytes(photo(600))
+    (tmp_path / "site/b.html").write_bytes(story("a.jpg?v=2"))
+    (tmp_path / "site/c.html").write_bytes(story(live))
+    files = "1.warc", "2.warc", "site", f"--url={origin.url}/site", "--offline"
+    assert (await run(worker.config, tmp_path, "publish", *files)).returncode == 0
+
+    # As the manual tells any other client to.
+    config = parse_config(worker.config)
+    bucket, name = config.object_store.pages_bucket, live.partition("//")[2].encode()
+    key, data = f"mine/{hashlib.sha256(name).hexdigest()}", photo(700)
+    connect(config.object_store).put_object(bucket, key, io.BytesIO(data), len(data))
+    event = {"url": pages[2], "body": story(live).decode(), "archive_ref": f"s3://{bucket}/mine"}
+    await write(config, config.kafka.topics.pages, {"value": json.dumps(event).encode()})
+
+    found = {each["url"]: each["image"] for each in await answers(worker, origin.url, 5)}
+    widths = {url.removeprefix(origin.url): each and each["width"] for url, each in found.items()}
+    assert widths == {"/0": 400, "/1": 500, "/2": 700, "/site/b.html": 600, "/site/c.html": None}
+    assert origin.paths == []
 
 
 async def test_fetching_obeys_the_gate_and_is_conditional(worker, origin, tmp_path):

@@ -12,6 +12,7 @@ import pytest
 
 from pagecover import ConfigError, Unavailable, kafka, times
 from pagecover.client import topics
+from pagecover.client.bodies import new_archive
 from pagecover.config.load import parse_config
 from pagecover.errors import NewerFormat
 from pagecover.events.outcomes import Image, Rendition
@@ -201,19 +202,20 @@ async def test_old_bodies_go_where_no_rule_of_ours_expires_them(
     )
     settings = config.object_store.model_copy(update={"bucket": config.object_store.pages_bucket})
     old, young, foreign = f"{app}/{'0' * 64}", f"{app}/{'1' * 64}", f"{app}/notes"
+    archived = f"{new_archive(config).split('/', 3)[3]}/{'2' * 64}.json"
     async with S3Store.open(settings, patient=False) as pages:
         if rules == "theirs":
             set_lifecycle(pages.client, pages.bucket, "<Prefix>raw/</Prefix>")
         else:  # which its owner has lengthened
             lifecycle.expire_bodies(pages.client, pages.bucket, app, 365)
-        for key, days in ((old, 38), (young, 36), (foreign, 38)):
+        for key, days in ((old, 38), (archived, 38), (young, 36), (foreign, 38)):
             put_aged(pages, key, b"", days * day)
         for delete in (False, True):
             report = Mock()
             await bodies.expire(config, world.store, report, delete=delete)
-            assert report.call_count == expired
-            left = [await pages.has(key) for key in (old, young, foreign)]
-            assert left == [not (delete and expired), True, True]
+            assert report.call_count == 2 * expired
+            left = [await pages.has(key) for key in (old, archived, young, foreign)]
+            assert left == [not (delete and expired)] * 2 + [True, True]
 
 
 async def test_a_truncated_changelog_of_an_earlier_release_deletes_nothing(world):

@@ -17,7 +17,8 @@ from pagecover.errors import BadEvent, ConfigError
 from pagecover.inputs import json_lines
 from pagecover.inputs.reader import read
 from pagecover.inputs.sources import Sources, Tally
-from pagecover.inputs.stream import Stream
+from pagecover.inputs.stream import Stream, zstd
+from tests.support import warcs
 from tests.support.commands import event
 from tests.support.fixtures import config
 from tests.unit.inputs.reading import Reading
@@ -29,6 +30,7 @@ EVENTS = [
 URLS = [each["url"] for each in EVENTS]
 LINES = [json.dumps(each, ensure_ascii=False) for each in EVENTS]
 CLEAN = "".join(f"{line}\n" for line in LINES)
+TEXT, JSON = "Content-Type: text/plain\r\n", "Content-Type: application/json\r\n"
 FORMS = {
     "clean": CLEAN.encode(),
     "no last newline": CLEAN.encode()[:-1],
@@ -40,6 +42,7 @@ FORMS = {
     "big-endian": codecs.BOM_UTF16_BE + CLEAN.encode("utf-16-be"),
     "gzip": gzip.compress(CLEAN.encode()),
     "gzip in members, padded": b"".join(gzip.compress(f"{x}\n".encode()) for x in LINES) + bytes(9),
+    "Zstandard in frames": b"".join(zstd.compress(f"{x}\n".encode()) for x in LINES),
     "UTF-16 in gzip": gzip.compress(CLEAN.encode("utf-16")),
     "array": json.dumps(EVENTS).encode(),
     "indented array": json.dumps(EVENTS, indent=2).encode(),
@@ -89,6 +92,11 @@ async def test_a_bad_line_costs_only_itself(file, bad, place):
     assert good == URLS
 
 
+async def test_json_lines_of_any_name_may_start_with_bad_lines(file):
+    found = await Reading.of(file("rest of a line\n" * 500 + CLEAN))
+    assert [item.page().url for item in found.items[500:]] == URLS
+
+
 async def test_an_item_names_its_line_and_takes_the_files_time(file):
     path = file(f"\n{json.dumps(EVENTS[0], indent=1)}\n\n{event(1)}")
     os.utime(path, (1_700_000_000, 1_700_000_000))
@@ -135,14 +143,27 @@ async def test_a_pipes_events_flow_as_they_arrive(tmp_path, zipped):
     ("content", "cause"),
     [
         (None, "No such file"),
-        ("folder", "Is a directory"),
-        (b"PK\3\4rest", "is not JSON Lines, WARC or HTML"),
+        ("folder", "is a directory: if it is a built site"),
+        (b"PK\3\4rest", "is a ZIP file that cannot be read"),
+        (b'{\n  "log": {\n    "version": "1.2",\n', "seems to be a HAR file; pagecover reads JSON"),
+        (gzip.compress(b'{"log":{"entries":[]}}', mtime=0), "a HAR file"),
+        (warcs.record(URLS[0], b"", kind="conversion", extra=TEXT), "a WET file"),
+        (warcs.record(URLS[0], b"", kind="metadata", extra=JSON), "a WAT file"),
+        (b'org,example)/ 20240310120000 {"url": "https://example.org/"}', "CDX index"),
+        (b"%PDF-1.7", "a PDF"),
+        (b"name".ljust(257, b"\0") + b"ustar", "a tar file"),
+        (b"BZh91AY&SY", "compressed, but not"),
+        (b"\x7fELF\2\1\1\0", "a binary file"),
+        (b"# Notes\n\n[a link] and\n{ braces }\n" * 99, "plain text"),
+        (b"Title,URL\nWeir,https://site.example/\n", "--urls"),
+        (b'<?xml version="1.0"?>\n<rss version="2.0">', "--sitemap"),
         (CLEAN.encode("utf-16-le"), "byte order mark"),
         (CLEAN.encode("utf-32"), "byte order mark"),
         (b"<!doctype html>", "--url"),
         (b"<?xml version='1.0'?><urlset>", "--sitemap"),
         (b"https://site.example/\n", "--urls"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 async def test_an_unreadable_file_gets_one_line_and_the_rest_is_read(
     file, tmp_path, caplog, content, cause
@@ -183,6 +204,7 @@ async def test_a_url_that_no_saved_page_takes_is_a_mistake(file):
         {"inputs": ["http://"]},
         {"inputs": ["a.html"], "html_urls": ["site.example"]},
         {"url_lists": URLS},
+        {"inputs": URLS, "offline": True},
     ],
 )
 def test_a_call_that_makes_no_sense_is_refused(call):

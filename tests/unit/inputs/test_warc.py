@@ -1,8 +1,11 @@
 """WARC files, from wget and made by hand."""
 
+import contextlib
 import gzip
+import io
 import random
 import subprocess
+import zipfile
 import zlib
 
 import brotli
@@ -12,22 +15,22 @@ from aiokafka.codec import zstd_encode
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pagecover.inputs import warc
-from pagecover.inputs.sources import Tally
-from pagecover.inputs.stream import of_bytes
+from pagecover.inputs import wacz, warc
+from pagecover.inputs.run import Run
+from pagecover.inputs.scratch import ScratchArchives
+from pagecover.inputs.sources import Tally, Unreadable
+from pagecover.inputs.stream import of_bytes, zstd
+from tests.support import warcs
+from tests.support.fixtures import config
 from tests.unit.inputs.reading import Reading
 
 HTML = "<title>Zoë</title>".encode() + b"<p>text</p>\n" * 50
+LIMITS = config(limits={"pageBytes": 1_000_000}).limits
 SITE = "https://site.example"
 
 
-def record(path, body=HTML, status=200, headers="", kind="response", extra="", off_by=0):
-    block = f"HTTP/1.1 {status} X\r\nContent-Type: text/html\r\n{headers}\r\n".encode() + body
-    head = (
-        f"WARC/1.1\r\nWARC-Type: {kind}\r\nWARC-Target-URI: {SITE}{path}\r\n{extra}"
-        f"WARC-Date: 2024-03-10T12:00:00Z\r\nContent-Length: {len(block) + off_by}\r\n\r\n"
-    )
-    return head.encode() + block + b"\r\n\r\n"
+def record(path, body=HTML, *more, **options):
+    return warcs.record(SITE + path, body, *more, **options)
 
 
 def moved(path, target):
@@ -35,7 +38,10 @@ def moved(path, target):
 
 
 def items(*records):
-    return list(warc.items(of_bytes(b"".join(records), "f").unzipped(), 1_000_000, Tally()))
+    """As from a pipe."""
+    with contextlib.closing(ScratchArchives(LIMITS.picture_bytes)) as archives:
+        run = Run([], iter(()), LIMITS, Tally(), archives)
+        return list(warc.items(of_bytes(b"".join(records), "f").unzipped(), run))
 
 
 def paths(found):
@@ -170,3 +176,133 @@ def test_no_damage_raises_or_loses_the_last_record(edits):
 def test_a_repeated_robots_tag_keeps_every_value():
     (item,) = items(record("/", headers="X-Robots-Tag: a: none\r\nX-Robots-Tag: nosnippet\r\n"))
     assert item.page().headers["x-robots-tag"] == "a: none\nnosnippet"
+
+
+def test_the_content_encoding_is_trusted_before_the_first_bytes():
+    html, coder = HTML * 20, brotli.Compressor(quality=5)
+    body = coder.process(html[:4217]) + coder.flush() + coder.process(html[4217:]) + coder.finish()
+    assert body.lstrip().startswith(b"<")
+    (item,) = items(record("/", body, headers="Content-Encoding: br\r\n"))
+    assert item.body == html
+
+
+@pytest.mark.parametrize("coding", ["gzip", "deflate", "br", "zstd"])
+def test_a_coding_that_the_crawler_has_undone_is_harmless(coding):
+    (item,) = items(record("/", headers=f"Content-Encoding: {coding}\r\n"))
+    assert item.body == HTML
+
+
+@pytest.mark.parametrize("end", [b"\n\r\n\r\n", b"\r\n\r\n\r\n", b"\r\n", b"\n", b""])
+def test_any_number_of_line_ends_may_follow_a_record(end):
+    assert paths(items(record("/a")[:-4] + end, record("/b")[:-4] + end)) == ["/a", "/b"]
+
+
+A, B = b"<title>A</title>", b"<title>B</title>"
+ORIGINAL = record("/p", A, headers="ETag: a\r\n", extra="WARC-Record-ID: <urn:1>\r\n", day=1)
+NAMES = {
+    "digest": warcs.payload_digest(A),
+    "id": "WARC-Refers-To: <urn:1>\r\n",
+    "date": f"WARC-Refers-To-Target-URI: {SITE}/p\r\nWARC-Refers-To-Date: 2024-03-01T12:00:00Z\r\n",
+}
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize(("path", "status"), [("/p", 200), ("/q", 200), ("/p", 304)])
+def test_a_revisit_means_its_payload(name, path, status):
+    revisit = record(path, b"", status, kind="revisit", extra=NAMES[name], day=3)
+    page = items(ORIGINAL, record("/p", B, day=2), revisit)[-1].page()
+    assert (page.url, page.status, page.body_base64) == (SITE + path, 200, A)
+    assert (page.fetched_at.day, page.headers["etag"]) == (3, "a")
+
+
+async def test_a_revisits_payload_may_be_in_a_later_file_or_in_none(tmp_path):
+    (first := tmp_path / "1").write_bytes(record("/q", b"", kind="revisit", extra=NAMES["date"]))
+    (second := tmp_path / "2").write_bytes(record("/b", B) + ORIGINAL)
+    assert [page.body_base64 for page in (await Reading.of(first, second)).pages] == [A, B, A]
+    alone = await Reading.of(first)
+    assert (alone.items, alone.tally.left_out.total()) == ([], 1)
+
+
+@pytest.mark.parametrize("method", [b"POST", b"HEAD", b"GET"])
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("names", ["request", "response", "neither"])
+def test_only_the_answer_to_a_get_is_the_page(method, order, names):
+    def links(kind, own, other):
+        named = f"WARC-Concurrent-To: <urn:{other}>\r\n" if names == kind else ""
+        return {"kind": kind, "extra": f"WARC-Record-ID: <urn:{own}>\r\n{named}"}
+
+    request = record("/p", method + b" /p HTTP/1.1\r\n\r\n", **links("request", 2, 3))
+    pair = [request, record("/between"), record("/p", B, **links("response", 3, 2))][::order]
+    bodies = [item.body for item in items(ORIGINAL, *pair) if item.page().url == f"{SITE}/p"]
+    assert bodies == ([A, B] if method == b"GET" else [A])
+
+
+def arc(path, version=1, off_by=0):
+    block = b"HTTP/1.0 200 OK\r\nContent-Type: text/html\r\n\r\n" + HTML
+    more = "200 checksum - 0 name " if version == 2 else ""
+    line = f"{SITE}{path} 192.0.2.1 20240310120000 text/html {more}{len(block) + off_by}\n"
+    return line.encode() + block + b"\n"
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_arc_is_read_and_a_broken_record_costs_only_itself(version, pack):
+    head = b"filedesc://a.arc 0.0.0.0 20240310120000 text/plain 9\n1 0 Crawler\nURL IP-address\n\n"
+    records = head, arc("/a b", version), arc("/x", version, off_by=70), arc("/c", version)
+    found = items(*map(pack, records))
+    assert paths(found) == ["/a b", "!", "/c"]
+    assert (found[0].body, found[0].page().fetched_at.hour) == (HTML, 12)
+
+
+@pytest.mark.parametrize("pack_dictionary", [None, bytes, zstd.compress])
+def test_zstandard_is_read_with_its_dictionary(pack_dictionary):
+    head, dictionary = b"", None
+    if pack_dictionary:
+        dictionary = zstd.train_dict([record(f"/{n}") for n in range(200)], 2000)
+        stored = pack_dictionary(dictionary.dict_content)
+        head = b"\x5d\x2a\x4d\x18" + len(stored).to_bytes(4, "little") + stored
+    frames = [zstd.compress(record(path), zstd_dict=dictionary) for path in ("/a", "/b", "/c")]
+    assert paths(items(head, *frames)) == ["/a", "/b", "/c"]
+    assert sorted(paths(items(head, *frames[:2], frames[2][:-9]))) == ["!", "/a", "/b"]
+
+
+def package(members):
+    with zipfile.ZipFile(data := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as file:
+        for name, content in members.items():
+            file.writestr(name, content)
+    return data.getvalue()
+
+
+WACZ = package(
+    {
+        "archive/1.warc.gz": gzip.compress(record("/a"), mtime=0),
+        "../2.warc": record("/b"),
+        "pages/pages.jsonl": "{}",
+    }
+)
+
+
+def test_every_warc_file_in_a_wacz_is_read():
+    assert paths(items(WACZ)) == ["/a", "/b"]
+
+
+@given(st.integers(4, len(WACZ)), st.binary(min_size=1, max_size=4))
+def test_a_damaged_wacz_gives_errors_and_no_wrong_page(at, instead):
+    with contextlib.suppress(Unreadable, OSError):
+        found = items(WACZ[:at] + instead + WACZ[at + len(instead) :])
+        assert all(item.error or item.body == HTML for item in found)
+
+
+def test_what_is_past_a_limit_is_refused(monkeypatch):
+    monkeypatch.setattr("pagecover.inputs.stream.Ratio.FREE_BYTES", 2**20)
+    monkeypatch.setattr(wacz, "MOST_MEMBERS", 2)
+    bomb = record("/", bytes(8 * 2**20))
+    for data, cause in (
+        (WACZ, "over 2 members"),
+        (package({"a.txt": ""}), "no WARC file in it"),
+        (package({"a.warc": bomb}), "over 200 times its size"),
+        (package({"a.warc.gz": gzip.compress(bomb)}), "over 200 times its size"),
+        (zstd.compress(bomb), "over 200 times its size"),
+    ):
+        with pytest.raises(Unreadable, match=cause):
+            items(data)

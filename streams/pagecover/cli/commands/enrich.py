@@ -20,6 +20,7 @@ def enrich(
     site: options.Sites = None,
     image_status: options.ImageStatuses = None,
     force: options.Force = False,
+    offline: options.Offline = False,
     config: options.ConfigFiles = None,
     work_dir: options.WorkDir = options.DEFAULT_WORK_DIR,
 ) -> None:
@@ -28,6 +29,8 @@ def enrich(
     Skips and dead letters go to the work directory. Exits 1 if there was a dead letter.
 
     Example: pagecover enrich pages.jsonl crawl.warc.gz > documents.jsonl
+
+    Example: pagecover enrich site/ --url https://example.com/ --offline
 
     Example: pagecover enrich --sitemap https://example.com/sitemap.xml
     """
@@ -41,7 +44,7 @@ def enrich(
 
     plain_logs()
     wanted = options.due_filter(due, site, image_status)
-    sources = Sources(inputs or (), url or (), urls or (), sitemap or (), wanted, force)
+    sources = Sources(inputs or (), url or (), urls or (), sitemap or (), wanted, force, offline)
     settings, tally = load_config(config or []), Tally()
     if not sys.stdout:
         raise ConfigError("standard output is closed")

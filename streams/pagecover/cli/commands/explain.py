@@ -24,9 +24,7 @@ log = logging.getLogger(__name__)
 def explain(
     page: Annotated[
         str,
-        typer.Argument(
-            metavar="URL|FILE", help="A URL to fetch, a saved HTML page, JSON Lines or a WARC."
-        ),
+        typer.Argument(metavar="URL|FILE", help="A URL to fetch, or any file that enrich reads."),
     ],
     url: Annotated[
         str | None, typer.Option(metavar="URL", help="Where a saved HTML page came from.")
@@ -79,12 +77,14 @@ async def _explain_all(
 ) -> int:
     from pagecover.explain import explain
     from pagecover.inputs.reader import read
+    from pagecover.inputs.scratch import ScratchArchives
     from pagecover.inputs.sources import Tally
     from pagecover.pipeline.resources import Resources
 
     tally, shown, failed = Tally(), 0, 0
     async with Resources.open(config) as resources:
-        items = read(sources, config, tally, robots=resources.robots)
+        resources.archives.local = archives = ScratchArchives(config.limits.picture_bytes)
+        items = read(sources, config, tally, robots=resources.robots, archives=archives)
         async with contextlib.aclosing(items):
             async for item in items:
                 try:

@@ -22,6 +22,7 @@ def publish(
     site: options.Sites = None,
     image_status: options.ImageStatuses = None,
     force: options.Force = False,
+    offline: options.Offline = False,
     follow: Annotated[
         bool, typer.Option("--follow", help="With --due: follow the due topic until Ctrl-C.")
     ] = False,
@@ -53,15 +54,17 @@ def publish(
     from pagecover.config.load import load_config
     from pagecover.inputs.reader import read
     from pagecover.inputs.remembered import due_entries
+    from pagecover.inputs.scratch import ScratchArchives
     from pagecover.inputs.sources import Sources, Tally
 
     plain_logs()
     if follow and (site or image_status or not due):
         raise ConfigError("--follow goes with --due, and takes no --site or --image-status")
     wanted = options.due_filter(due, site, image_status)
-    sources = Sources(inputs or (), url or (), urls or (), sitemap or (), wanted, force)
+    sources = Sources(inputs or (), url or (), urls or (), sitemap or (), wanted, force, offline)
     settings, tally, seen = load_config(config or ()), Tally(), Counter[str]()
-    producer, recrawl = Producer(settings), RecrawlClient(settings.web, check_with)
+    archives = ScratchArchives(settings.limits.picture_bytes)
+    producer, recrawl = Producer(settings, archives), RecrawlClient(settings.web, check_with)
     # A worker that was asked for must answer. The default one may not have started yet.
     advise = recrawl.check if check_with else recrawl.try_check
 
@@ -72,11 +75,8 @@ def publish(
             signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
         elif wanted:
             remembered = due_entries(WorkersCollection(settings).records(), wanted, settings, tally)
-        async with (
-            producer,
-            recrawl,
-            contextlib.aclosing(read(sources, settings, tally, advise, None, remembered)) as items,
-        ):
+        found = read(sources, settings, tally, advise, None, remembered, archives)
+        async with producer, recrawl, contextlib.aclosing(found) as items:
             async for item in items:
                 try:
                     await producer.send(item.page())

@@ -1,0 +1,121 @@
+"""The HTTP response in a WARC record."""
+
+import io
+import re
+
+import urllib3
+from warcio.bufferedreaders import ChunkedDataException, ChunkedDataReader
+
+from pagecover import urls
+from pagecover.inputs.sources import is_url
+from pagecover.inputs.warc_records import WarcRecord, content_length, parse_head
+from pagecover.page.sniffing import looks_like_bitmap
+
+_PART_OF_A_PAGE = re.compile(
+    r"(image|font)/|text/css|[a-z]+/(x-)?(javascript|ecmascript|font|wasm)", re.IGNORECASE
+)
+_CHUNK_SIZE = re.compile(rb"[0-9a-fA-F]+ *(;.*)?\r\n")
+_MARKUP = re.compile(rb"(\xef\xbb\xbf)?\s*<")
+
+
+class BadRecord(Exception):
+    pass
+
+
+class Capture:
+    def __init__(self, record: WarcRecord) -> None:
+        self.record, self.url, self._payload = record, record.url, record.block
+        self.status, self.headers = 200, {"content-type": record.headers.get("content-type", "")}
+        if record.kind == "response" or (record.kind == "revisit" and record.block):
+            block = io.BytesIO(record.block)
+            line, self.headers = parse_head(block) if record.block else ("", {})
+            if not (record.block.startswith(b"HTTP/") and re.match("[0-9]{3}", line)):
+                raise BadRecord("it holds no HTTP response")
+            self.status, self._payload = int(line[:3]), block.read()
+        elif record.kind == "revisit":
+            self.headers = {}
+        # The crawler saw the same bytes as in another record, and left them out.
+        self.is_revisit = record.kind == "revisit" and (self.status < 300 or self.status == 304)
+
+    @classmethod
+    def of(cls, record: WarcRecord) -> "Capture | None":
+        """None: it is no fetch from the web. Raises `BadRecord`."""
+        if record.error:
+            raise BadRecord(record.error)
+        if not record.kind or (record.kind == "response" and not record.url):
+            raise BadRecord("it has no WARC-Type or no WARC-Target-URI")
+        is_fetch = record.kind in ("response", "revisit", "resource") and is_url(record.url)
+        return cls(record) if is_fetch else None
+
+    @property
+    def is_page(self) -> bool:
+        part = _PART_OF_A_PAGE.match(self.headers.get("content-type", ""))
+        return not (part or urls.absolute("/robots.txt", self.url) == self.url)
+
+    @property
+    def is_whole(self) -> bool:
+        """Does it hold a file, rather than an error or a range of one?"""
+        return self.status in (200, 203) and not self.is_revisit and bool(self._payload)
+
+    @property
+    def target(self) -> str | None:
+        location = self.headers.get("location") if self.status in urls.REDIRECT_STATUSES else None
+        return urls.absolute(location, self.url) if location else None
+
+    @property
+    def original_url(self) -> str:
+        """Of the record that a revisit repeats."""
+        return self.record.headers.get("warc-refers-to-target-uri", self.url).strip("<>")
+
+    def image(self, most: int) -> bytes | None:
+        """The body, if it is a whole picture. Servers often give one the wrong type."""
+        kind = self.headers.get("content-type", "").lower()
+        is_text = kind.startswith("text/") and not looks_like_bitmap(self._payload)
+        if is_text or "warc-truncated" in self.record.headers:
+            return None
+        try:
+            body = self.body(most)
+        except BadRecord:
+            return None
+        return body if kind.startswith("image/") or looks_like_bitmap(body) else None
+
+    def body(self, most: int) -> bytes:
+        """Raises `BadRecord`."""
+        if not 200 <= self.status < 300:
+            return b""
+        data, headers = self._payload, self.headers
+        on_purpose = "warc-truncated" in self.record.headers
+        if self.record.whole:
+            # Some crawlers undo an encoding and keep its header.
+            if "chunked" in headers.get("transfer-encoding", "").lower():
+                data = _unchunked(data, on_purpose) if _CHUNK_SIZE.match(data) else data
+            elif len(data) < (content_length(headers) or 0) and not on_purpose:
+                raise BadRecord("the response broke off")
+            if data and (encoding := headers.get("content-encoding")):
+                data = _decoded(data, encoding, most)
+        if len(data) > most or not self.record.whole:
+            raise BadRecord(f"the body is over limits.pageBytes ({most} bytes)")
+        return data
+
+
+def _unchunked(data: bytes, cut_on_purpose: bool) -> bytes:
+    try:
+        reader = ChunkedDataReader(io.BytesIO(data), raise_exceptions=not cut_on_purpose)
+        return bytes(reader.read())
+    except ChunkedDataException:
+        raise BadRecord("the response broke off") from None
+
+
+def _decoded(data: bytes, encoding: str, most: int) -> bytes:
+    """warcio would pass Brotli, Zstandard and damaged gzip off as the page."""
+    headers = {"content-encoding": encoding}
+    response = urllib3.HTTPResponse(io.BytesIO(data), headers, preload_content=False)
+    try:
+        decoded = response.read(most + 1, decode_content=True)
+    except urllib3.exceptions.HTTPError:
+        decoded = None
+    if not decoded and (_MARKUP.match(data) or looks_like_bitmap(data)):
+        return data
+    if decoded is None:
+        raise BadRecord(f"the body is not valid {encoding:.20}")
+    return decoded
