@@ -23,6 +23,7 @@ MODES = {
     "worker": "new, held and unchanged pages on Kafka and MinIO, and latency",
     "machine": "slow origins, and two cores against one",
     "growth": "ten times the pages, and ten times the page size",
+    "archives": "a 2 GB WARC file whose pictures are far from their pages",
     "state": "up to 5 million remembered URLs: bytes, recovery, a sizing table",
     "inspector": "each of the inspector's lists at a million rows",
     "export": "export of a million rows, from a work directory and from a changelog",
