@@ -13,6 +13,13 @@ REDIRECT_STATUSES = frozenset({301, 302, 303, 307, 308})
 _WEB = ("http://", "https://")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _USERINFO = re.compile(r"^([^/]*//)?[^/?#]*@")
+_FILE = re.compile(r"\.(?:ico|png|svg|gif|jpe?g|webp|avif|mp4|m4v|webm|ogv|mov|m3u8|mpd)$", re.I)
+_CACHE_BUSTER = re.compile(r"(?:v|ver|version|rev|t|ts|time|timestamp|cb|cache|_)=.*|v?[\da-f.]+")
+_SIGNATURE = re.compile(
+    r"(?:x-amz-.*|x-goog-.*|.*(?:token|signature|session|nonce).*|sig|expires?|exp|policy"
+    r"|key-pair-id|hdnts|hmac|si|_|cb|ts|timestamp|rand(?:om)?)=",
+    re.IGNORECASE,
+)
 
 
 def absolute(address: str, base: str | None = None, encoding: str = "utf-8") -> str | None:
@@ -45,6 +52,20 @@ def host(url: str) -> str:
 def without_credentials(url: str) -> str:
     """A link that is resolved against a URL inherits its `user:password@`, so remove that first."""
     return _USERINFO.sub(r"\1", absolute(url) or url) if "@" in url else url
+
+
+def without_cache_buster(url: str) -> str:
+    """A file is the same without a query such as `?v=1712`. Any other query may be needed."""
+    address, _, query = url.partition("?")
+    is_needless = all(map(_CACHE_BUSTER.fullmatch, query.split("&"))) and _FILE.search(address)
+    return address if is_needless else url
+
+
+def unsigned(url: str) -> str:
+    """What stays the same of an address that is signed anew for each visitor."""
+    address, _, query = url.partition("?")
+    kept = [] if _FILE.search(address) else query.split("&")
+    return "?".join([address, *(pair for pair in kept if pair and not _SIGNATURE.match(pair))])
 
 
 def authorization(url: str, page_url: str) -> str | None:

@@ -147,6 +147,11 @@ def _squeezed(text: bytes) -> bytes:
     return b"%d %b" % (words, text.translate(None, _SPACES))
 
 
+def has_stamp(text: str) -> bool:
+    """Whether it says something like "3 hours ago", which changes though the page does not."""
+    return bool(_stamps().search(text.encode()))
+
+
 def _without_stamps(text: bytes) -> bytes:
     """`text` has a zero byte between text nodes."""
     kept, end = [], 0

@@ -12,6 +12,7 @@ from pagecover.page.text import words
 SHORTEST_PROSE = 60  # characters in a paragraph
 MAX_HEADINGS = 12
 MAX_MATCHES = 8
+MAX_PARAGRAPHS = 200
 MAX_MEASURED = 1_000_000  # characters; nested paragraphs would have us read a text many times
 MAX_CLIMB = 200  # levels
 _NOT_PROSE = v.COMMENT | v.FOOTER | v.OVERLAY | v.MENU | v.TEASER
@@ -41,6 +42,7 @@ class Layout:
         # Each element that may show a picture, with the characters of prose before it.
         self.elements: list[tuple[LexborNode, int]] = []
         self.prose = 0
+        self.paragraphs: list[LexborNode] = []  # the first ones that are long enough to be prose
         self._found: dict[str, list[LexborNode]] = {}
         headings: list[_Block] = []
         blocks: dict[int, _Block] = {}
@@ -56,6 +58,8 @@ class Layout:
                         blocks[parent.mem_id] = _Block(parent, len(self.elements), self.prose)
                     blocks[parent.mem_id].length += length
                     self.prose += length
+                    if len(self.paragraphs) < MAX_PARAGRAPHS:
+                        self.paragraphs.append(node)
             elif tag == "h1" or tag == "h2":
                 headings.append(_Block(node, len(self.elements), self.prose))
             elif not self.elements or self.elements[-1][0].mem_id != node.mem_id:
@@ -93,6 +97,10 @@ class Layout:
 
         likeliest = sorted(blocks, key=weight, reverse=True)[:4]
         return next((b for b in likeliest if not self.context(b.node).roles & _NOT_PROSE), None)
+
+    def headings(self, tag: str) -> list[LexborNode]:
+        """The first few of "h1" or "h2"."""
+        return [each.node for each in self._headings if each.node.tag == tag][:MAX_HEADINGS]
 
     def holds_content(self, node: LexborNode) -> bool:
         return node.mem_id in self.above_headline or node.mem_id in self.above_body

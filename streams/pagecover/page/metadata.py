@@ -11,7 +11,7 @@ MAX_TAGS = 2000  # of each kind
 
 class Metadata:
     def __init__(self, tree: LexborHTMLParser, url: str) -> None:
-        self.url = url
+        self.tree, self.url = tree, url
         self.metas: list[tuple[str, str]] = []  # name and content, in document order
         self.links: dict[str, list[Attributes]] = {}  # by relation
         self.items: dict[str, list[LexborNode]] = {}  # microdata, by property

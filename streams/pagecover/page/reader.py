@@ -11,7 +11,8 @@ from pagecover.page.candidates.ranking import rank
 from pagecover.page.candidates.site_image import site_image_url
 from pagecover.page.candidates.unranked import in_document_order
 from pagecover.page.directives import from_metas
-from pagecover.page.fields.sources import read_fields, stated_title
+from pagecover.page.fields.sources import read_fields
+from pagecover.page.fields.title import stated_title
 from pagecover.page.fingerprint import fingerprint, own_texts, text_size
 from pagecover.page.layout import Layout
 from pagecover.page.metadata import Metadata

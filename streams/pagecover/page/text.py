@@ -3,8 +3,14 @@
 import html
 import re
 import unicodedata
+from functools import lru_cache
+from itertools import islice
+
+from selectolax.lexbor import LexborNode
 
 MAX_TEXT = 1000
+UNSHOWN = frozenset({"title", "desc", "style", "script", "template", "iframe", "option"})
+_NOT_LETTERS = re.compile(r"[\W_]+")
 _BLOCK_TAG = re.compile(r"</?(?:br|div|h\d|img|li|ol|p|ul)\b[^<>]*>")
 _INLINE_TAG = re.compile(r"</?(?:a|b|em|font|i|span|strong|sub|sup|u)\b[^<>]*>")
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[a-zA-Z]{2,10}\d{0,2});")
@@ -17,6 +23,7 @@ _WORD = re.compile(r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0dff])+")  # Indic vowel s
 _COMMON_TEXT = "the and for with from der die das und von mit les des une los las del con van het"
 _COMMON = frozenset(_COMMON_TEXT.split())
 _ASCII_WORDS = bytes(ord(c.lower()) if c.isalnum() else 32 for c in map(chr, range(128))) * 2
+_ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 
 def clean(value: object, limit: int = MAX_TEXT) -> str | None:
@@ -49,6 +56,28 @@ def words(text: str) -> set[str]:
     for run in _UNSPACED_RUN.findall(text):
         found.update(run[at : at + 2] for at in range(max(1, len(run) - 1)))
     return found
+
+
+@lru_cache(maxsize=64)  # a page's titles and names are compared many times
+def letters(text: str) -> str:
+    """What two spellings of a name or a title have in common."""
+    if text.isascii():
+        return text.encode().translate(_ASCII_WORDS, _ASCII_SIGNS).decode().removeprefix("the")
+    return _NOT_LETTERS.sub("", text.casefold()).removeprefix("the")
+
+
+def shown_text(element: LexborNode) -> str:
+    """A line break is a space, and an icon's title or a style sheet is not part of the text."""
+    if (only := element.first_child) and only.is_text_node and only.next is None:
+        return clean(only.text_content) or ""
+    parts = []
+    for node in islice(element.traverse(include_text=True), 500):
+        if (text := node.text_content) is None:
+            if node.tag == "br":
+                parts.append(" ")
+        elif (parent := node.parent) and parent.tag not in UNSHOWN:
+            parts.append(text)
+    return clean("".join(parts)) or ""
 
 
 def telling(found: set[str]) -> set[str]:

@@ -64,9 +64,11 @@ class Page(Model):
         return not last._compared().items() <= self._compared().items()
 
     def _compared(self) -> dict[str, str]:
-        """A new signature or cache buster for the same logo is no change."""
-        logo = self.fields.get("site_image_url")
-        return self.fields | {"site_image_url": logo.partition("?")[0]} if logo else self.fields
+        """A new signature or cache buster for the same file is no change."""
+        files = self.fields.keys() & {"icon_url", "video_url"}
+        fields = self.fields | {name: urls.unsigned(self.fields[name]) for name in files}
+        logo = fields.get("site_image_url")
+        return fields | {"site_image_url": logo.partition("?")[0]} if logo else fields
 
 
 class Pin(Model):

@@ -54,8 +54,9 @@ def test_hostile_markup_costs_nothing_else(markup):
 
 def test_texts_are_capped():
     long = "pear " * 100_000
-    reading = read(page(f'<img src="/a.jpg" alt="{long}">', head=meta("og:title", long)))
-    assert 900 < len(reading.fields.title) <= 1000
+    reading = read(page(f'<img src="/a.jpg" alt="{long}">', head=meta("description", long)))
+    assert 900 < len(reading.fields.description) <= 1000
+    assert 900 < len(read(meta("og:title", long)).fields.title) <= 1000
     assert 900 < len(reading.candidates[0].alt) <= 1000
 
 

@@ -1,6 +1,8 @@
 """The text fields of a document."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from pagecover.page.fields.dates import instant
 from pagecover.page.model import ReadOptions, TextFields
@@ -35,7 +37,7 @@ CASES = [
     ("title", "<title>Pears | Valley Post</title>", "Pears"),
     ("title", "<title>VP – Pears</title>" + meta("og:site_name", "VP"), "Pears"),
     ("title", "<title>Pears ripen - Farming</title><h1>Pears ripen</h1>", "Pears ripen"),
-    ("title", "<title>Pears - a history</title><h1>Pears</h1>", "Pears - a history"),
+    ("title", "<title>Pears - a history</title><h1>Pears</h1>", "Pears"),
     ("title", "<title>Pears</title>" + meta("og:title", "Valley Post"), "Pears"),
     ("title", "<h1>Pears</h1>", "Pears"),
     ("title", "<title>The &lt;br&gt; tag</title>", "The <br> tag"),
@@ -74,7 +76,7 @@ def test_a_field_is_read_and_cleaned(field, html, expected):
 
 
 def test_what_the_page_does_not_say_is_null():
-    assert read(page()).fields == TextFields(title=TITLE)
+    assert read(page()).fields == TextFields(title=TITLE, excerpt=PROSE[3:-4])
 
 
 @pytest.mark.parametrize(
@@ -96,10 +98,58 @@ def test_what_the_page_does_not_say_is_null():
         ("0001-01-01T00:00:00Z", None),
         ("1970-01-01T00:00:00Z", None),
         ("2024-02-30", None),
+        ("Mon, 04 Mar 2024 02:00:00 EET", MARCH_4),
+        ("Mon Mar 04 01:00:00 CET 2024", MARCH_4),
+        ("March 4, 2024 5:30 a.m. IST", MARCH_4),
+        ("March 3, 2024 at 7:00 PM ET", MARCH_4),
+        ("July 3, 2024 at 8:00 PM ET", "2024-07-04T00:00:00Z"),
+        ("March 4, 2024 12:00 AM", MARCH_4),
+        ("March 4, 2024 10:20 XYZT", MARCH_4),
+        ("2024-03-04CET01:00:00+01:00", MARCH_4),
+        ("2024-03-04T05:30+5.30", MARCH_4),
+        ("04-Mar-2024", MARCH_4),
+        ("202403040000", MARCH_4),
+        ("3 hours ago", None),
+        ("yesterday at 10:20", None),
     ],
 )
 def test_dates_are_read_but_never_guessed(text, expected):
     assert instant(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("en-GB", "04/03/2024"),
+        ("fr", "04/03/24"),
+        ("en", "Monday the 4th of March, 2024"),
+        ("de", "Montag, 4. März 2024"),
+        ("de", "04.03.24"),
+        ("fr", "4 mars 2024"),
+        ("es", "4 de marzo de 2024"),
+        ("pl", "4 marca 2024"),
+        ("cs", "4. 3. 2024"),
+        ("fi", "4. maaliskuuta 2024"),
+        ("hu", "2024. március 4."),
+        ("tr", "4 MART 2024"),
+        ("ru", "4 марта 2024 г."),
+        ("el", "4 Μαρτίου 2024"),
+        ("ar", "٤ مارس ٢٠٢٤"),
+        ("hi", "4 मार्च 2024"),
+        ("th", "4 มีนาคม 2567"),
+        ("vi", "ngày 4 tháng 3 năm 2024"),
+        ("ko", "2024년 3월 4일"),
+        ("zh-CN", "2024-03-04 08:00 CST"),
+    ],
+)
+def test_dates_are_read_in_the_language_of_the_page(language, text):
+    assert instant(text, language) == MARCH_4
+
+
+@given(st.lists(st.sampled_from([*"019-/.:+ T٤²", "2024", "31", "Mar", "pm", "ET", "年"])))
+def test_any_text_is_an_instant_or_none(parts):
+    found = instant("".join(parts), "fr")
+    assert found is None or instant(found) == found
 
 
 @pytest.mark.parametrize(
