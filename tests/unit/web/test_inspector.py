@@ -77,6 +77,15 @@ async def test_a_look_up_takes_what_an_address_bar_would(serve, http, typed, sta
     assert answered == status and words in html.text()
 
 
+async def test_a_look_up_shows_the_excerpt_icon_and_video(serve, http):
+    view = await serve()
+    head = "<link rel=icon href=/a.ico><meta property=og:video content=/a.mp4>"
+    await view.visit(url="http://a.test/", body=f"{head}<h1>A</h1><p>The pears are ripe at last.")
+    _, html = await page(http.get(f"{view.url}/lookup", params={"url": "a.test"}))
+    shown = {node.text(strip=True) for node in html.css(".facts dd")}
+    assert {"The pears are ripe at last.", "http://a.test/a.ico", "http://a.test/a.mp4"} <= shown
+
+
 async def test_a_look_up_has_one_answer_however_the_url_is_typed(serve, http):
     rule = {"matcher": {"method": "regex", "pattern": r"http://a\.test/\w+"}, "value": "monthly"}
     view = await serve(recrawl={"minFrequencies": [rule]})
