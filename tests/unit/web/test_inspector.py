@@ -80,7 +80,7 @@ async def test_a_look_up_takes_what_an_address_bar_would(serve, http, typed, sta
 async def test_a_look_up_shows_the_excerpt_icon_and_video(serve, http):
     view = await serve()
     head = "<link rel=icon href=/a.ico><meta property=og:video content=/a.mp4>"
-    await view.visit(url="http://a.test/", body=f"{head}<h1>A</h1><p>The pears are ripe at last.")
+    await view.visit(url="http://a.test/", body=f"{head}<h1>B</h1><p>The pears are ripe at last.")
     _, html = await page(http.get(f"{view.url}/lookup", params={"url": "a.test"}))
     shown = {node.text(strip=True) for node in html.css(".facts dd")}
     assert {"The pears are ripe at last.", "http://a.test/a.ico", "http://a.test/a.mp4"} <= shown
