@@ -16,6 +16,7 @@ from infra.stack import Stack
 from pagecover import urls
 from pagecover.batch.table import Table
 from pagecover.record import from_row
+from pagecover.record.rows import pack, unpack
 from pagecover.storage.s3 import connect
 from tests.support.topics import Topics
 from tests.support.workers import PAGECOVER
@@ -61,10 +62,10 @@ async def run(bench):
 
 def _rows(samples, count):
     """Real rows, each under a URL of its own."""
-    known = itertools.cycle([(from_row(row).url, row) for row in samples])
-    for number, (url, row) in zip(range(count), known, strict=False):
+    known = itertools.cycle([(from_row(row).url, unpack(row)) for row in samples])
+    for number, (url, text) in zip(range(count), known, strict=False):
         new = f"{url}?{number}"
-        yield urls.page_id(new), row.replace(url.encode(), new.encode(), 1)
+        yield urls.page_id(new), pack(text.replace(url.encode(), new.encode(), 1))
 
 
 async def _fill(topics, rows):

@@ -15,6 +15,7 @@ from infra.stack import Stack
 from pagecover import kafka, times, urls
 from pagecover.failure import Failure
 from pagecover.record import Retry, Unsettled, from_row, to_row
+from pagecover.record.rows import pack, unpack
 from pagecover.table.listing import position
 from tests.support.workers import until
 
@@ -59,7 +60,7 @@ def _templates(records):
 
     def changed(record, image=None, **fields):
         fields |= {"url": _URL, "revision": _REVISION, "image": image or record.image}
-        return to_row(record.model_copy(update=fields))
+        return unpack(to_row(record.model_copy(update=fields)))
 
     last = records[0]
     state, later_ms = last.image, times.now_ms() + times.DAY_MS
@@ -90,8 +91,8 @@ async def _fill(topics, templates, count, oldest_ms):
 
     for number in range(count):
         url = _url(number)
-        row = rng.choice(templates).replace(_URL.encode(), url.encode())
-        row = row.replace(b"%d" % _REVISION, b"%d" % (oldest_ms + number))
+        text = rng.choice(templates).replace(_URL.encode(), url.encode())
+        row = pack(text.replace(b"%d" % _REVISION, b"%d" % (oldest_ms + number)))
         key, partition = urls.page_id(url).encode(), kafka.state_partition(url, partitions)
         while not batches[partition].append(key=key, value=row, timestamp=None):
             await send(partition)

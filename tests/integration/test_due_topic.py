@@ -7,6 +7,7 @@ from collections import Counter
 import pytest
 
 from pagecover import times
+from pagecover.record import from_row
 from tests.support import commands
 from tests.support.stream import open_stream
 from tests.support.upkeep import index_of
@@ -56,7 +57,7 @@ async def test_each_url_comes_once_through_a_restart_a_rebalance_and_a_kill(stre
 
         async def all_noted():
             rows = await topics.read(topics.changelog)
-            return len({row.key for row in rows if b'"announced"' in row.value}) == len(expected)
+            return len({row.key for row in rows if from_row(row.value).announced}) == len(expected)
 
         await until(all_noted)
         assert Counter(each["metadata"]["name"] for each in await due()) == expected

@@ -9,7 +9,6 @@ from contextlib import closing
 from operator import itemgetter
 
 from aiokafka import ConsumerRecord
-from pydantic import ValidationError
 
 from pagecover.errors import Unavailable
 from pagecover.history.checkpoint import is_marker
@@ -59,7 +58,7 @@ def _latest(page_id: str, rows: Iterable[bytes]) -> Record | None:
     for row in rows:
         try:
             record = from_row(row) if row else None
-        except ValidationError:
+        except ValueError:
             raise Unavailable(f"the changelog's row for {page_id!r:.80} cannot be read") from None
         if not (record and latest and latest.order > record.order):
             latest = record

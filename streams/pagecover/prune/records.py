@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from aiokafka import ConsumerRecord
-from pydantic import ValidationError
 
 from pagecover import kafka, times
 from pagecover.batch.table import Table
@@ -81,7 +80,7 @@ def of_table(table: Table, work_dir: Path) -> RecordSource:
         try:
             while batch := list(itertools.islice(rows, 2000)):
                 yield batch
-        except ValidationError:
+        except ValueError:
             raise Unavailable(f"a record in {work_dir} cannot be read") from None
 
     return RecordSource(str(work_dir), table.prefix(), unread, 0)
@@ -90,5 +89,5 @@ def of_table(table: Table, work_dir: Path) -> RecordSource:
 def _record(record: ConsumerRecord) -> Record | None:
     try:
         return from_row(record.value) if record.value else None
-    except ValidationError:
+    except ValueError:
         raise Unavailable(f"the record at {place(record)} cannot be read") from None

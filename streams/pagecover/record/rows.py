@@ -1,26 +1,57 @@
-"""A record's stored form: one byte for the format, then JSON."""
+"""A record's stored form: one byte for the format, then JSON, deflated with a dictionary."""
+
+import zlib
+from functools import lru_cache
+from typing import Any
+
+import orjson
 
 from pagecover.errors import NewerFormat
 from pagecover.record import format1
+from pagecover.record.dictionary import DICTIONARY
 from pagecover.record.image_state import Retry
 from pagecover.record.model import Record
 
 FORMAT = 2
+# No header or checksum, and small tables, which are quicker to set up for each row.
+_WINDOW_BITS, _MEMORY_LEVEL = -13, 5
 
 
 def to_row(record: Record) -> bytes:
-    return bytes([FORMAT]) + record.__pydantic_serializer__.to_json(record, exclude_defaults=True)
+    return pack(record.__pydantic_serializer__.to_json(record, exclude_defaults=True))
 
 
 def from_row(row: bytes) -> Record:
+    """Raises `ValueError` for bytes that are no row."""
     if row[0] > FORMAT:
         raise NewerFormat(
             f"a stored record has format {row[0]}, and this release reads up to {FORMAT}: "
             "upgrade pagecover"
         )
-    return format1.read(row[1:]) if row[0] == 1 else Record.model_validate_json(row[1:])
+    return format1.read(row[1:]) if row[0] == 1 else Record.model_validate_json(unpack(row))
+
+
+@lru_cache(maxsize=2)  # on a write, each index asks for the old row and the new one
+def peek(row: bytes) -> dict[str, Any] | None:
+    """The row as plain JSON, which is much quicker than its record. None: it has another format."""
+    return orjson.loads(unpack(row)) if row[0] == FORMAT else None
 
 
 def retry_in(row: bytes | None) -> Retry | None:
-    """The row's `Record.retry`. Most rows have none, and those are not parsed."""
-    return from_row(row).retry if row and row[0] == FORMAT and b'"unsettled"' in row else None
+    """The row's `Record.retry`."""
+    said = peek(row) if row else None
+    if not said or said["change"] == "gone" or not said["image"].get("retry", {}).get("at_ms"):
+        return None
+    return Retry.model_validate(said["image"]["retry"])
+
+
+def pack(text: bytes) -> bytes:
+    deflater = zlib.compressobj(wbits=_WINDOW_BITS, memLevel=_MEMORY_LEVEL, zdict=DICTIONARY)
+    return bytes([FORMAT]) + deflater.compress(text) + deflater.flush()
+
+
+def unpack(row: bytes) -> bytes:
+    try:
+        return zlib.decompressobj(_WINDOW_BITS, DICTIONARY).decompress(row[1:])
+    except zlib.error as error:
+        raise ValueError(str(error)) from None

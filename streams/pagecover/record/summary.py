@@ -2,22 +2,20 @@
 
 from typing import Literal, NamedTuple
 
-import orjson
-
 from pagecover.events.outcomes import ImageStatus
 from pagecover.record.image_state import Unsettled
 from pagecover.record.model import Record
-from pagecover.record.rows import FORMAT, from_row
+from pagecover.record.rows import FORMAT, from_row, peek
 
 # A turn at the picture's host, a retry by the clock, or a try that only a visit can make.
-Owed = Literal["turn", "retry", "visit"]
+Debt = Literal["turn", "retry", "visit"]
 
 
 class Summary(NamedTuple):
     url: str | None
     changed_ms: int
     status: ImageStatus | Literal["gone"]
-    owed: Owed | None = None
+    owed: Debt | None = None
     rendition_key: str | None = None  # None: it has no picture, or its key is of format 1
 
     @classmethod
@@ -28,7 +26,7 @@ class Summary(NamedTuple):
         state, changed_ms = record.image, record.changed_ms
         if record.change == "gone":
             return cls(record.url, changed_ms, "gone")
-        owed: Owed | None = None
+        owed: Debt | None = None
         if isinstance(state, Unsettled):
             owed = "visit" if not record.retry else "turn" if record.retry.waiting else "retry"
         key = state.stored.rendition_key if state.stored and record.revision else None
@@ -39,8 +37,7 @@ def summary_in(row: bytes) -> Summary | None:
     """`Summary.of` the row's record. Most rows are settled, and theirs is never built."""
     if row[0] > FORMAT:
         return None
-    if row[0] == FORMAT:
-        said = orjson.loads(row[1:])
+    if said := peek(row):
         state, revision = said["image"], said.get("revision")
         if state["state"] == "settled" and revision and said["change"] != "gone":
             changed_ms = said.get("unchanged_since_ms") or revision

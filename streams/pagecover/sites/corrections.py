@@ -3,9 +3,7 @@
 import asyncio
 from collections.abc import Collection, Iterator
 
-import orjson
-
-from pagecover.record import FORMAT
+from pagecover.record.rows import peek
 from pagecover.record.traits import TRAIT_CHARS, Traits
 from pagecover.sites.memory import SiteMemory
 from pagecover.table.store import Index, RowStore
@@ -14,14 +12,10 @@ _USED, _WITHHELD = b"u", b"w"
 _A_TURN = 200  # of the event loop
 
 
-def _traits_in(row: bytes) -> Traits | None:
-    said = orjson.loads(row[1:]).get("traits") if row[0] == FORMAT and b'"traits"' in row else None
-    return Traits.model_validate(said) if said else None
-
-
 def _entries(key: bytes, row: bytes) -> list[bytes]:
-    if not (traits := _traits_in(row)):
+    if not (said := (peek(row) or {}).get("traits")):
         return []
+    traits = Traits.model_validate(said)
     return [(_WITHHELD if t in traits.withheld else _USED) + t.encode() + key for t in traits.all]
 
 

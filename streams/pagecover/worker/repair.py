@@ -11,6 +11,7 @@ import structlog
 from pagecover import urls
 from pagecover.pipeline import Pipeline
 from pagecover.record import from_row
+from pagecover.record.rows import peek
 from pagecover.table.store import RowStore
 
 # The identity of the store for which these rows were last gone through.
@@ -28,15 +29,16 @@ async def queue_repairs(pipeline: Pipeline, tables: Collection[RowStore]) -> Non
     for table in tables:
         if (before := table.get(_CHECKED_FOR)) != store_id.encode():
             # A row of format 1 names no store, so it is in doubt only once the store has changed.
-            if pages := await _queue(table, store_id, b'"stored"' if before else b'"store_id"'):
+            if pages := await _queue(table, store_id, unnamed_too=bool(before)):
                 log.warning("the object store is not the one that was written to", pages=pages)
             table.write({_CHECKED_FOR: store_id.encode()})
 
 
-async def _queue(table: RowStore, store_id: str, in_doubt: bytes) -> int:
-    seen_here, pages = f'"store_id":"{store_id}"'.encode(), 0
+async def _queue(table: RowStore, store_id: str, unnamed_too: bool) -> int:
+    pages = 0
     for count, (key, row) in enumerate(table):
-        if in_doubt in row and seen_here not in row:  # quicker than parsing every row
+        seen_in = (peek(row) or {"image": {}})["image"].get("stored", {}).get("store_id")
+        if seen_in != store_id and (seen_in or unnamed_too):
             record = from_row(row)
             if (stored := record.image.stored) and record.is_live:
                 table.retries.enqueue(urls.host(stored.image.url), key)

@@ -4,6 +4,8 @@ import pytest
 
 from pagecover.errors import NewerFormat
 from pagecover.record import FORMAT, Validators, digest, from_row, retry_in, to_row
+from pagecover.record.dictionary import DICTIONARY
+from pagecover.record.rows import peek
 
 SAMPLES = Path(__file__).with_name("records")
 
@@ -20,7 +22,12 @@ def test_a_row_of_every_format_opens_whole(number):
 
 def test_a_row_of_this_format_loses_nothing():
     row = (SAMPLES / f"format-{FORMAT}.bin").read_bytes()
-    assert (to_row(from_row(row)), retry_in(row).failures[0].detail) == (row, "status 503")
+    assert peek(to_row(record := from_row(row))) == peek(row)
+    assert (retry_in(row), record.retry.failures[0].detail) == (record.retry, "status 503")
+
+
+def test_the_dictionary_that_stored_rows_need_is_unchanged():
+    assert digest(DICTIONARY) == "Uno/E6sMWAeRsMeg"
 
 
 def test_a_row_of_a_newer_format_is_refused():

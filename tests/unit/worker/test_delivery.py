@@ -21,6 +21,7 @@ from pagecover import kafka, times
 from pagecover.errors import Unavailable
 from pagecover.history.checkpoint import is_marker
 from pagecover.pipeline import Pipeline
+from pagecover.record.rows import unpack
 from pagecover.worker import assignment, producer
 from pagecover.worker.assignment import Assignment, Services
 from pagecover.worker.input_record import Origin
@@ -46,6 +47,10 @@ def page(name, hour=0, *, partition=0, body="<p>Some words."):
     url = next(url for url in urls if kafka.state_partition(url, 2) == partition)
     event = {"url": url, "fetched_at": f"2024-01-01T{hour:02}:00:00Z", "content_type": "text/html"}
     return json.dumps(event | {"body": f"<title>{name} {hour}</title>{body}"}).encode()
+
+
+def readable(topic, value):
+    return unpack(value) if value and topic == CHANGELOG else value or b""
 
 
 class Rig:
@@ -77,7 +82,7 @@ class Rig:
         reached, release = asyncio.Event(), asyncio.Event()
 
         async def wait(to, value):
-            if to == topic and word.encode() in (value or b""):
+            if to == topic and word.encode() in readable(to, value):
                 reached.set()
                 await release.wait()
 
@@ -143,7 +148,7 @@ async def test_no_commit_passes_a_record_whose_send_has_no_ack(rig, topic, value
     release.set()
     rig.start()
     await rig.commits(3)
-    assert any(b"held" in record.value for record in rig.kafka.records(topic) if record.value)
+    assert any(b"held" in readable(topic, record.value) for record in rig.kafka.records(topic))
 
 
 async def test_a_row_is_written_only_after_its_document_and_only_through_the_changelog(rig):

@@ -10,7 +10,7 @@ from pydantic import Field
 from pagecover.errors import Unavailable
 from pagecover.events.outcomes import ImageStatus, Model
 from pagecover.record import Record
-from pagecover.record.summary import Owed
+from pagecover.record.summary import Debt
 from pagecover.table import listing
 from pagecover.web import bodies
 from pagecover.web.inspector.cards import Card, card_of
@@ -28,7 +28,7 @@ class Query(Model):
 
     site: str = ""
     status: ImageStatus | Literal["gone", ""] = ""
-    owed: Owed | Literal["renditions", "anything", ""] = ""
+    owed: Debt | Literal["renditions", "anything", ""] = ""
     after: str = Field("", pattern="^([0-9a-f]{2}){0,64}$")  # a card's position
     id: str = Field("", pattern="^([0-9a-f]{64})?$")  # asks for that record, and for no cards
 
