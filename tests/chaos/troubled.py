@@ -1,4 +1,4 @@
-"""Pages whose pictures fail or must wait. Each is published once, and must heal by itself."""
+"""Pages whose pictures fail, wait or are their site's. Each is published once, and must heal."""
 
 import asyncio
 import itertools
@@ -16,6 +16,7 @@ FIRST_ADDRESS, HOSTS = 101, 3
 _FAILING, _PAUSING, _CROWDED = range(HOSTS)
 _FAILURE_SECONDS, _PAUSE_SECONDS, _PAUSE_EVERY = 10, 8, 30
 _CROWD, _CROWD_SECONDS = 2400, 5
+_PAGES_A_SITE = 3
 
 
 class TroubledSite(Site):
@@ -43,11 +44,13 @@ class Troubled:
         self.topics, self.site = topics, site
         self.pictures = {}  # the right one, by page
         self._numbers = itertools.count()
+        self._carded, self._sites = 0, {}  # the pages that declare a card, by site
 
     async def run(self, rate):
         while not self.site.calm:
             for kind, host in (("failing", _FAILING), ("pausing", _PAUSING)):
                 await self._publish(f"{kind}-{next(self._numbers)}", host)
+            await self._publish_with_card(next(self._numbers))
             await asyncio.sleep(2 / rate)
 
     async def crowd(self):
@@ -65,7 +68,9 @@ class Troubled:
         for document in sorted(self.documents(), key=_order):
             if document["change"] != "unchanged":
                 index[document["url"]] = (document["image"] or {}).get("url")
-        return [url for url, picture in self.pictures.items() if index.get(url) != picture]
+        carded = [url for urls in self._sites.values() if urls[1:] for url in urls]
+        right = self.pictures | dict.fromkeys(carded)
+        return [url for url, picture in right.items() if index.get(url, "") != picture]
 
     async def healed(self):
         """End the trouble, and give the workers time to finish."""
@@ -73,6 +78,16 @@ class Troubled:
         deadline = time.monotonic() + 180
         while self.wrong() and time.monotonic() < deadline:  # noqa: ASYNC110
             await asyncio.sleep(1)
+
+    async def _publish_with_card(self, number):
+        """Each small site declares one card. Its first page gets that, and must be corrected."""
+        self._carded += 1
+        name, card = f"carded-{number}", f"{self.site.urls[_CROWDED]}/card.png"
+        event = self.site.page(name, host=_CROWDED, troubled=True)
+        head = f'<title>{name.replace("-", "")}</title><meta property="og:image" content="{card}">'
+        url = f"http://site-{self._carded // _PAGES_A_SITE}.invalid/{name}"
+        self._sites.setdefault(url.rpartition("/")[0], []).append(url)
+        await self.topics.publish(event | {"url": url, "body": head + "<p>Some words."})
 
     async def _publish(self, name, host):
         event = self.site.page(name, host=host, troubled=True)
