@@ -18,4 +18,4 @@ class Turns:
         self._turns = WeakValueDictionary[str, Turn]()
 
     def of(self, page_id: str) -> Turn:
-        return self._turns.setdefault(page_id, Turn())
+        return self._turns.get(page_id) or self._turns.setdefault(page_id, Turn())

@@ -1,7 +1,13 @@
 """What becomes of a page's picture from one visit to the next."""
 
+from types import SimpleNamespace
+
 import pytest
 
+from pagecover.events.page import PageEvent
+from pagecover.images.selector import Selection
+from pagecover.pipeline import flow
+from pagecover.pipeline.turns import Turn
 from pagecover.record import to_row
 
 
@@ -157,3 +163,21 @@ async def test_a_picture_that_the_guard_refused_is_found_once_it_is_allowed(star
     first = await story.visit(await start(fetch={"allowNetworks": []}), html())
     again = await story.visit(await start(), html())
     assert (first.image_status, again.image_status) == ("none", "ok")
+
+
+async def test_only_time_spent_on_pictures_counts_towards_parking(start, story, monkeypatch):
+    """The events of a URL also wait for each other's sends to Kafka, which is no host's doing."""
+    pipeline, turn, now, waits = (await start()).pipeline, Turn(), [1000], []
+    monkeypatch.setattr(flow, "time", SimpleNamespace(monotonic=lambda: now[0]))
+
+    async def select(candidates, request, *_):
+        waits.append(now[0] - request.waiting_since)
+        now[0] += 2
+        return Selection({})
+
+    monkeypatch.setattr(pipeline.resources.selector, "select", select)
+    for _ in range(3):
+        event = PageEvent(url=story.url, fetched_at="2024-03-01T12:00:00Z", body=html())
+        await pipeline.finish(await pipeline.read(event, None), turn)
+        now[0] += 90
+    assert waits == [0, 2, 4]
