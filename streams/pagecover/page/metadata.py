@@ -67,4 +67,5 @@ def _in_drawing(title: LexborNode) -> bool:
 
 def item_value(node: LexborNode) -> str:
     """The value of a microdata property."""
-    return node.attrs.get("content") or node.attrs.get("datetime") or node.text_lexbor()
+    exact = node.attrs.get("title" if node.tag == "abbr" else "datetime")
+    return node.attrs.get("content") or exact or node.text_lexbor()

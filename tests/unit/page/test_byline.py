@@ -8,6 +8,7 @@ MARCH_4 = "2024-03-04T00:00:00Z"
 TIME = '<time datetime="2024-03-04T10:00:00Z">4 March 2024</time>'
 AT_TEN = "2024-03-04T10:00:00Z"
 OTHER_STORY = '<h3><a href="/news/quinces">Quinces come late</a></h3>'
+LIVE = meta("article:published_time", "2024-05-09") + meta("article:modified_time", "2024-05-09")
 PUBLISHER = '{"@type": "Article", "author": {"@type": "Organization", "name": "%s"}}'
 
 
@@ -34,6 +35,7 @@ PUBLISHER = '{"@type": "Article", "author": {"@type": "Organization", "name": "%
         (page(head=ld(PUBLISHER % "Farm Wire")), "Farm Wire"),
         (page("<div>By Valley Post</div>"), "Valley Post"),
         (page(head=meta("author", "Valley Post - Ann Lee")), "Ann Lee"),
+        (page(head=meta("author", "Ann Lee, Farming Editor")), "Ann Lee"),
         (page(head=meta("author", "[node:author:name]")), None),
     ],
 )
@@ -54,6 +56,11 @@ def test_the_author(html, expected):
         (f"<main><nav><div>{TIME}</div></nav><article><h1>A</h1>{PROSE}</article></main>", AT_TEN),
         (page(head=meta("cms:publish_date", "2024-03-04")), MARCH_4),
         (page("<div>Published 4 March 2024 | Updated 9 May 2024</div>"), MARCH_4),
+        (page('<ul class="nav meta"><li>4 March 2024</ul>'), MARCH_4),
+        (page("<div>4 March 2024</div>", head=meta("date", "2024-05-09")), MARCH_4),
+        (page(head=LIVE + ld('{"@type": "Article", "datePublished": "2024-03-04"}')), MARCH_4),
+        (page(prose=f"{PROSE * 9}<!-- a --><div class=submitted>am 4. März 2024</div>"), MARCH_4),
+        (page("<div>2024/3/4-6</div>"), None),
         (page("<div>3 hours ago</div>"), None),
         (page("<p>The fair opens on 4 March 2024.</p>"), None),
         (page("<div>2–4 March 2024</div>"), None),

@@ -26,6 +26,7 @@ def excerpt(html):
         page("<p>This post has affiliate links, and buying through them supports our work.</p>"),
         page("<p>Filed in Farming by the desk of the Valley Post. Last changed: 3 hours ago.</p>"),
         page(prose=PROSE.replace("dawn", "<b>da</b>wn<script>track()</script>")),
+        page(f"<p>{OTHER[3:-4] * 2} <time>3 hours ago</time></p>"),
         page(prose=f"<div>{TEXT}</div>"),
     ],
 )

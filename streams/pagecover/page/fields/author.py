@@ -23,7 +23,7 @@ _METAS = (
     "article:author_name", "cxenseparse:author",
 )  # fmt: skip
 _NEAREST = 12  # texts after the headline
-_BYLINES = "a[rel~=author], [class*=author], [class*=byline]"
+_BYLINES = "a[rel~=author], [class*=author i], [class*=byline i], .submitted .username"
 _MARKED = re.compile(r"author(?!i[tz])|byline|autor(?!i[tz])|auteur|writer|username", re.I)
 _NOT_THE_NAME = re.compile(
     r"date|time|job|role|position|desc|categor|tag|credit|review|section", re.I
@@ -65,7 +65,7 @@ def _stated(page: Metadata, layout: Layout) -> Iterator[Iterable[object]]:
             yield islice((content for name, content in page.metas if name == wanted), 50)
     for node in layout.own(page.items.get("author", [])):
         yield [item_value(node.css_first("[itemprop~=name]") or node)]
-    if page.meta.get("twitter:label1") == "Written by":
+    if BY.fullmatch(page.meta.get("twitter:label1", "")):
         yield [page.meta.get("twitter:data1")]
 
 
@@ -136,10 +136,10 @@ def _byline(piece: Piece, layout: Layout, is_nearest: bool) -> list[str]:
         rest = text[by.end() :]
         if _is_other_credit(before) and not by.start() and by[0].islower():
             return []
-        is_handle = " " not in rest and by[0].lower().endswith(("by ", "von ", ": "))
+        is_handle = is_nearest and " " not in rest and by[0].lower().endswith(("by ", "von ", ": "))
         return printed_names(rest, is_certain=is_handle or not rest[:1].islower())
     if (by := _label_in(before)) and by.end() == len(before):
-        return printed_names(text, is_certain=True)
+        return printed_names(text, is_certain=is_nearest or not text.islower())
     if not is_nearest or text.count(" ") > 8 or not text[0].isalpha():
         return []
     names = printed_names(text, is_certain=True)

@@ -77,11 +77,15 @@ def _is_own(element: LexborNode, layout: Layout) -> bool:
     context = layout.context(element)
     if context.roles & _NOT_STORY or context.link:
         return False
-    for node in islice(ancestors(element), 8):
+    for node in islice(ancestors(element), 5):
         is_aside = node.tag in _NOT_STORY_TAGS and not layout.holds_content(node)
         if is_aside or "data-nosnippet" in node.attrs:
             return False
-    linked = sum(len(node.text_lexbor()) for node in islice(element.iter(), 50) if node.tag == "a")
+    inline = (node for node in islice(element.iter(), 50) if node.tag in ("a", "span", "time"))
+    children = [(node.tag, node.text_lexbor()) for node in inline]
+    if any(tag != "a" and len(text) < SHORTEST_PROSE and has_stamp(text) for tag, text in children):
+        return False
+    linked = sum(len(text) for tag, text in children if tag == "a")
     return not linked or linked < 0.7 * len(element.text_lexbor().strip())
 
 

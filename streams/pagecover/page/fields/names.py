@@ -63,6 +63,9 @@ def stated_name(value: object) -> str | None:
     # "Di", "Van" and "Von" also start names, and then only one word is likely to follow.
     if by and (by[0].strip() not in ("Di", "Von", "Av", "Af", "Par") or " " in name[by.end() :]):
         name = name[by.end() :]
+    person, _, rest = name.partition(", ")
+    if " " in person and _JOB.search(rest.partition(", ")[0]):
+        name = person
     return name.strip(" ,|·") or None
 
 

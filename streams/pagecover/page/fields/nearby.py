@@ -40,9 +40,11 @@ class Nearby:
     ) -> None:
         self._layout, self._links, self.heading = layout, links, heading
         kinds = [page.meta.get("og:type", ""), *map(kind_of, page.graph.subjects[:1])]
-        # The names and dates on a product's page are those of its customers' reviews.
-        self.is_signed = not any("product" in kind for kind in kinds) and "price" not in page.items
+        is_product = any("product" in kind for kind in kinds) or "price" in page.items
+        # The names and dates on these are those of customers' reviews, or of other stories.
+        self.is_signed = not is_product and not links.is_home
         self.is_event = kinds[-1].endswith("event")
+        self._teasers: dict[int, bool] = {}  # whether an element has another story's heading
         # Each copy of a `tee` starts at the beginning, and the page is walked only once.
         (self._after,) = tee(islice(_following(heading, links), MAX_AFTER), 1)
 
@@ -63,15 +65,21 @@ class Nearby:
 
     def is_own(self, element: LexborNode) -> bool:
         """Whether it belongs neither to a comment or a menu, nor to another story."""
-        context = self._layout.context(element)
-        if context.roles & _NOT_OWN:
+        around = list(islice(ancestors(element), 4))
+        roles = self._layout.context(element).roles & _NOT_OWN
+        # Themes style a story's line of details as a menu.
+        if roles and (roles != v.MENU or not any("meta" in n.attrs.sget("class") for n in around)):
             return False
         own = self.heading.mem_id if self.heading else None
-        for node in islice(ancestors(element), 4):
+        for node in around:
             if self._layout.holds_content(node):
                 break
-            heading = node.css_first("h2, h3, h4")
-            if heading and heading.mem_id != own and _leads_away(heading, self._links):
+            if node.mem_id not in self._teasers:
+                heading = node.css_first("h2, h3, h4")
+                self._teasers[node.mem_id] = bool(
+                    heading and heading.mem_id != own and _leads_away(heading, self._links)
+                )
+            if self._teasers[node.mem_id]:
                 return False
         return True
 

@@ -22,8 +22,9 @@ _PUBLISHED = (
     "article:published", "datepublished", "parsely-pub-date", "sailthru.date",
     "citation_publication_date", "citation_date", "dcterms.issued", "dc.date.issued",
     "dcterms.created", "dc.date.created", "pubdate", "publishdate", "publish-date", "publish_date",
-    "publication_date", "published_time", "dcterms.date", "dc.date", "date",
+    "publication_date", "published_time",
 )  # fmt: skip
+_ANY_DATE = ("dcterms.date", "dc.date", "date")  # some sites give the last change
 _MODIFIED = (
     "article:modified_time", "og:article:modified_time", "og:updated_time", "article:modified",
     "datemodified", "dcterms.modified", "dc.date.modified", "last-modified", "lastmod",
@@ -39,7 +40,10 @@ _IN_URL = re.compile(
 _MONTH_IN_URL = re.compile(r"/((?:19|20)\d\d)/(0\d|1[0-2])/")
 _FIRST_WEB_PAGE = "1991"
 _NEAREST = 12  # texts after the headline
-_DATED = "time, [class*=date], [class*=publish], [class*=timestamp], [class*=byline]"
+_DATED = (
+    "time, [class*=date i], [class*=publish i], [class*=byline i], [class*=timestamp], "
+    "[class*=posted], .submitted, .postmetadata"
+)
 _UPDATED = "time, [class*=updated]"
 _OF_POST = "time[pubdate], time.published, time.entry-date, abbr.published"
 _UPDATE = re.compile(
@@ -69,6 +73,7 @@ _PLAIN_LABEL = re.compile(
 _BREAK = re.compile(r"[|·•]| [-–—/]+ ")
 _END_OF_DATELINE = re.compile(r"\)?\.? ?[-–—:/|(]")
 _RANGE = re.compile(r"\d\.? ?[-–] ?$")
+_REST_OF_RANGE = re.compile(r"(?:\(.\))?[-–~～]\d\d?(?![\d:.])")
 _WORD = re.compile(r"[^\W\d]{2,}")
 
 
@@ -78,8 +83,8 @@ class PageDates:
     ) -> None:
         self._page, self._layout, self._nearby, self._language = page, layout, nearby, language
         self._links = links
-        # What a home page or an event's page prints are the dates of other things.
-        self._prints_own = nearby.is_signed and not nearby.is_event and not links.is_home
+        # What an event's page prints is the date of the event.
+        self._prints_own = nearby.is_signed and not nearby.is_event
 
     def published(self) -> str | None:
         return first(self._instant, self._published())
@@ -93,9 +98,17 @@ class PageDates:
 
     def _published(self) -> Iterator[object]:
         page = self._page
-        yield from map(page.meta.get, _PUBLISHED_ARTICLE)
-        yield from page.graph.about("datePublished")
+        for_sharing = list(map(page.meta.get, _PUBLISHED_ARTICLE))
+        of_work = page.graph.about("datePublished")
+        # Live pages move the time that they give for sharing along with each change.
+        if for_sharing[0] and for_sharing[0] == page.meta.get(_MODIFIED[0]):
+            shared, own = self._instant(for_sharing[0]), first(self._instant, of_work)
+            yield own if shared and own and own[:10] < shared[:10] else None
+        yield from for_sharing + of_work
         yield from stated(page, self._layout, _PUBLISHED, "datePublished")
+        if any_date := first(self._instant, map(page.meta.get, _ANY_DATE)):
+            shown = next(self._shown(updates=False), any_date)
+            yield shown if shown < any_date and not _is_near(shown, any_date) else any_date
         yield from page.graph.about("uploadDate") + page.graph.about("dateCreated")
         dated = (
             (name, text) for name, text in page.metas[:300] if len(text) < 40 and has_year(text)
@@ -108,6 +121,8 @@ class PageDates:
         yield in_url
         if self._prints_own:
             yield self._only_time()
+            dates = [each.get("datePublished") for each in page.graph.entities]
+            yield from (date for date in dates if len(dates) - dates.count(None) == 1)
 
     def _shown(self, *, updates: bool) -> Iterator[str]:
         """The dates around the headline or, without any, those that are marked in the story."""
@@ -146,7 +161,7 @@ class PageDates:
         found = []
         for node in self._layout.in_story(selector):
             if len(text := clean(node.text_lexbor(), LONG + 1) or "") <= LONG:
-                label = clean(node.prev.text_lexbor()[-100:]) if node.prev else None
+                label = clean((node.prev.text_content or "")[-100:]) if node.prev else None
                 found += self._read(text, node.css_first("time") or node, label or "")
         return found
 
@@ -221,7 +236,7 @@ def _is_named_update(names: str, element: LexborNode) -> bool:
 def _is_told(text: str, date: PrintedDate | None, around: list[LexborNode]) -> bool:
     """A date within a sentence is part of what is told, unless it is the dateline."""
     before, after = (text[: date.start], text[date.end :]) if date else ("", "")
-    if _RANGE.search(before):
+    if _RANGE.search(before) or _REST_OF_RANGE.match(after):
         return True
     if len(text) > LONG:
         return len(before) > 30 or len(before.split()) > 3 or not _END_OF_DATELINE.match(after)
@@ -238,10 +253,14 @@ def _is_told(text: str, date: PrintedDate | None, around: list[LexborNode]) -> b
     return len(plain) > 3 or (len(plain) > 1 and text.endswith(".")) or len(before.split()) > 6
 
 
+def _is_near(one: str, other: str) -> bool:
+    """Whether time zones can explain the difference."""
+    return abs(datetime.fromisoformat(one) - datetime.fromisoformat(other)) < timedelta(hours=38)
+
+
 def _agrees(date: str, in_url: str | None, url: str) -> bool:
     """A date far from the one in the address is that of something else."""
-    moment = datetime.fromisoformat(date)
     if in_url:
-        return abs(moment - datetime.fromisoformat(in_url)) < timedelta(days=2)
-    month = _MONTH_IN_URL.search(url)
+        return _is_near(date, in_url)
+    moment, month = datetime.fromisoformat(date), _MONTH_IN_URL.search(url)
     return not month or abs(12 * (moment.year - int(month[1])) + moment.month - int(month[2])) <= 1

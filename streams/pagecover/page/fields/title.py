@@ -75,7 +75,7 @@ def _titles(page: Metadata) -> Iterator[str]:
         # Wikis give a summary as the headline, and the title as the name.
         names = [name for name in page.graph.about("name")[:1] if isinstance(name, str)]
         is_summary = names and page.title and page.title.startswith(names[0])
-        found.append(names[0] if is_summary and str(headline)[:1].islower() else headline)
+        found.append(names[0] if is_summary and (clean(headline) or "")[:1].islower() else headline)
     found += [page.meta.get("citation_title"), page.title]
     return (title for title in found if isinstance(title, str))
 
