@@ -24,8 +24,8 @@ async def run(bench):
         size = _write(folder / "crawl.warc", count) / 1e6
         cost = _enriched(folder, count)
         shutil.rmtree(folder)
-        cells = size, count, cost.wall, cost.cpu, 1000 * cost.cpu / size, cost.megabytes
-        rows.append(map(number, cells))
+        cells = cost.wall, cost.cpu, 1000 * cost.cpu / size, cost.megabytes
+        rows.append([f"{size:,.0f}", f"{count:,}", *map(number, cells)])
     header = ["MB", "pages", "seconds", "CPU seconds", "CPU seconds a GB", "peak MB"]
     table("enrich --offline, on a WARC file; one run each", header, rows)
 

@@ -72,7 +72,7 @@ class Archives:
     def __init__(self, config: Config, objects: ObjectStore | None) -> None:
         self.local: LocalArchives | None = None
         self.offline = False  # no site is asked, even for what earlier runs' pages are owed
-        self._objects, self._store = objects, config.object_store
+        self.objects, self._store = objects, config.object_store
         self._max_bytes = config.limits.picture_bytes
         self._slots = asyncio.Semaphore(_OPEN_AT_ONCE)
         self._waits = LRUCache[str, float](_WAITS_KEPT)
@@ -126,7 +126,7 @@ class Archives:
     async def _get(self, prefix: str, name: str) -> bytes | None:
         if prefix.startswith(LOCAL):
             return await asyncio.to_thread(self.local.get, prefix, name) if self.local else None
-        if self._objects:
+        if self.objects:
             with contextlib.suppress(BadEvent):  # it is missing
-                return await self._objects.body(f"{prefix.rstrip('/')}/{name}", self._max_bytes)
+                return await self.objects.body(f"{prefix.rstrip('/')}/{name}", self._max_bytes)
         return None

@@ -22,7 +22,7 @@ def not_read(what: str) -> str:
 
 
 _HEADER_LINES = rb"(?=[\w-]+:)(?:.+\n)*?"
-_XML_ROOT = rb"(?:\s|<[?!][^>]*>)*+<(?:\w+:)?"
+_XML_ROOT = rb"(?:\s|<!--(?s:.*?)-->|<[?!][^>]*>)*+<(?:\w+:)?"
 # The first pattern that matches gives the format, or what to say of the file.
 _BY_CONTENT: dict[bytes, Format | str] = {
     rb"\s*WARC/|filedesc://|PK\x03\x04": Format.WEB_ARCHIVE,
@@ -31,19 +31,21 @@ _BY_CONTENT: dict[bytes, Format | str] = {
         "is a sitemap: to fetch its URLs, put --sitemap before it"
     ),
     _XML_ROOT + rb"(rss|feed|RDF)[\s>]": "is a feed: to fetch its URLs, put --sitemap before it",
-    rb'\s*\{\s*"log"\s*:\s*\{\s*"(version|creator|browser|pages|entries)"': not_read("a HAR file"),
+    rb'\s*\{\s*"log"\s*:\s*\{\s*"(version|creator|browser|pages|entries|comment)"': not_read(
+        "a HAR file"
+    ),
     rb" CDX |!meta |[\w,:-]+\)/\S* \d{14} ": not_read("the CDX index of a web archive"),
     rb"%PDF-": not_read("a PDF"),
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|(?s:RIFF....WEBP)": not_read("a picture"),
     rb"BZh[1-9]|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x04\x22\x4d\x18": not_read(
         "compressed, but not with gzip or Zstandard"
     ),
-    rb"(?s:.{257})ustar": not_read("a tar file"),
+    rb"(?s:.{257})ustar {0,2}\0": not_read("a tar file"),
     rb"PAR1": not_read("a Parquet file"),
     rb"SQLite format": not_read("an SQLite database"),
     rb"bplist": not_read("a web archive of Safari's"),
     rb"ZIM\x04": not_read("a ZIM file"),
-    rb"\0\0|[ -~]\0[ -~\0]\0|\0[ -~]\0": "is not UTF-8 text, nor UTF-16 with a byte order mark",
+    rb"[{[]\0|\0+[{[]": "is not UTF-8 text, nor UTF-16 with a byte order mark",
 }
 # Where the content says nothing, or is damaged at its start.
 _BY_NAME = {

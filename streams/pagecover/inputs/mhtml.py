@@ -45,7 +45,7 @@ def items(stream: Stream, run: Run) -> Iterator[Item]:
             spellings = location, location.removeprefix(folder)
             for address in filter(None, (urls.absolute(each, url) for each in spellings)):
                 run.archives.add(prefix, object_name(address), run.archives.keep(content))
-    charset = "utf-8" if stream.is_utf8 else page.get_content_charset()
+    charset = page.get_content_charset()
     kind = page.get_content_type() + (f"; charset={charset}" if charset else "")
     item = Item.of(stream.name, _saved_ms(message, stream), body, url=url, content_type=kind)
     yield item._replace(archive=prefix)

@@ -14,9 +14,10 @@ from pagecover.inputs.formats import not_read
 from pagecover.inputs.item import Item
 from pagecover.inputs.run import Run
 from pagecover.inputs.scratch import local_prefix
-from pagecover.inputs.sources import Tally, Unreadable
-from pagecover.inputs.stream import CHUNK_BYTES, Damaged, Stream
+from pagecover.inputs.sources import Unreadable
+from pagecover.inputs.stream import CHUNK_BYTES, Stream
 from pagecover.inputs.warc_index import WarcIndex
+from pagecover.inputs.warc_records import HEAD_BYTES
 
 _REDIRECTS_KEPT = 10_000
 
@@ -28,64 +29,67 @@ class _LeftOut(Exception):
 
 
 def items(stream: Stream, run: Run) -> Iterator[Item]:
-    """A run's files share their pictures and payloads. A pipe is an archive by itself."""
-    if stream.path:
-        index = run.warc_index = run.warc_index or _index_of_files(run)
-        if (part := index.parts.get(stream.name)) is not None:
-            yield from _Pages(index, part, run, run.tally).items()
-            return
-    damage: list[Damaged] = []
-    with warc_files.copied(stream, damage.append) as file:
-        yield from (Item.broken(stream.name, str(each)) for each in damage)
-        prefix = local_prefix(secrets.token_hex())
-        with contextlib.closing(WarcIndex([file], prefix, run.archives, run.limits)) as index:
-            yield from _Pages(index, 0, run).items()
+    """A run's files share their pictures and payloads. A pipe shares nothing with them."""
+    pages = _Pages(run)
+    if stream.path and not run.warc_index:
+        run.warc_index = _index_of_files(run)
+    if stream.path and run.warc_index and stream.name in run.warc_index.parts:
+        yield from pages.of(run.warc_index, run.warc_index.parts[stream.name])
+    else:
+        for file in warc_files.of_pipe(stream, _block_bytes(run)):
+            prefix = local_prefix(secrets.token_hex())
+            with contextlib.closing(WarcIndex([file], prefix, run)) as index:
+                yield from pages.of(index, 0)
+    yield from pages.unfollowed()
+    if pages.kinds["fetch"]:
+        return
+    if pages.kinds["conversion text/plain"]:
+        raise Unreadable(not_read("a WET file, which has only the text of pages"))
+    if pages.kinds["metadata application/json"]:
+        raise Unreadable(not_read("a WAT file, which has only facts about pages"))
+    log.warning("%s: holds no response from the web", stream.name)  # no fault in a crawl's log
+
+
+def _block_bytes(run: Run) -> int:
+    return max(run.limits.page_bytes, run.limits.picture_bytes) + HEAD_BYTES
 
 
 def _index_of_files(run: Run) -> WarcIndex:
-    files = dict(warc_files.among(run.files))
+    files = dict(warc_files.among(run.files, _block_bytes(run)))
     found = [(path.resolve(), path.stat()) for path in files]
     if run.tally.total:  # each is read twice, after the look at its start
         run.tally.total += sum(each.st_size + min(each.st_size, CHUNK_BYTES) for _, each in found)
     prefix = local_prefix(*((path, each.st_size, each.st_mtime_ns) for path, each in found))
-    return WarcIndex(list(files.values()), prefix, run.archives, run.limits, run.tally)
+    return WarcIndex(list(files.values()), prefix, run)
 
 
 class _Pages:
-    def __init__(
-        self, index: WarcIndex, part: int, run: Run, progress: Tally | None = None
-    ) -> None:
-        self._index, self._file, self._run = index, index.files[part], run
-        self._records = self._file.records(index.block_bytes, progress)
-        self._archive = f"{index.prefix}#{part}"
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self.kinds = Counter[str]()  # of the records so far
         self._redirected: dict[str, dict[str, Item]] = {}  # by target, then by the URL asked for
         self._expected: str | None = None
 
-    def items(self) -> Iterator[Item]:
-        kinds = Counter[str]()
-        for record in self._records:
+    def of(self, index: WarcIndex, part: int) -> Iterator[Item]:
+        self._index, self._file, self._archive = index, index.files[part], f"{index.prefix}#{part}"
+        for record in self._file.records(self._run.tally):
             try:
                 if capture := Capture.of(record):
-                    kinds["fetch"] += 1
+                    self.kinds["fetch"] += 1
                     yield from self._events(capture)
-                else:
-                    kinds[f"{record.kind} {record.headers.get('content-type')}"] += 1
+                elif record.kind in ("conversion", "metadata"):
+                    self.kinds[f"{record.kind} {record.headers.get('content-type')}"] += 1
             except BadRecord as error:
-                kinds["fetch"] += 1
+                self.kinds["fetch"] += 1
                 yield Item.broken(record.source, str(error), record.url)
             except _LeftOut as cause:
                 self._run.tally.left_out[str(cause)] += 1
             if len(self._redirected) > _REDIRECTS_KEPT:
                 yield from self._redirected.pop(next(iter(self._redirected))).values()
-        for unfollowed in self._redirected.values():
-            yield from unfollowed.values()
-        if kinds["fetch"]:
-            return
-        if kinds["conversion text/plain"]:
-            raise Unreadable(not_read("a WET file, which has only the text of pages"))
-        if kinds["metadata application/json"]:
-            raise Unreadable(not_read("a WAT file, which has only facts about pages"))
-        log.warning("%s: holds no response from the web", self._file.name)  # as a crawl's log
+
+    def unfollowed(self) -> Iterator[Item]:
+        for redirects in self._redirected.values():
+            yield from redirects.values()
 
     def _events(self, capture: Capture) -> Iterator[Item]:
         """A redirect becomes one event with the page that it leads to, once that is reached."""

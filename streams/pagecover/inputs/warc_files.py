@@ -1,10 +1,11 @@
-"""WARC, ARC and WACZ files, whose records can be read more than once."""
+"""WARC, ARC and WACZ files, as records that can be read more than once."""
 
 import contextlib
-import shutil
+import pickle
+import queue
 import tempfile
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -12,57 +13,96 @@ from typing import IO, NamedTuple
 from pagecover.inputs import formats, wacz, warc_records
 from pagecover.inputs.scratch import no_room
 from pagecover.inputs.sources import STDIN, Tally, Unreadable
-from pagecover.inputs.stream import CHUNK_BYTES, Damaged, Stream, of_file, opened
+from pagecover.inputs.stream import Damaged, Stream, of_file, opened
 from pagecover.inputs.warc_records import WarcRecord
+
+QUIET_SECONDS = 5
+_ZIP = b"PK"
 
 
 class WarcFile(NamedTuple):
     name: str
     default_ms: int
-    open: Callable[[], AbstractContextManager[IO[bytes]]]
-
-    def records(self, block_bytes: int, tally: Tally | None = None) -> Iterator[WarcRecord]:
-        """Raises `OSError` and `Unreadable`."""
-        with self.open() as file:
-            is_zip = file.read(2) == b"PK"
-            file.seek(0)
-            if is_zip:
-                streams = wacz.members(file, self.name, tally)
-            else:
-                streams = iter([of_file(file, self.name, tally).unzipped()])
-            for stream in streams:
-                yield from warc_records.records(stream, block_bytes)
+    # It may count the bytes that it reads in the tally. Raises `OSError` and `Unreadable`.
+    records: Callable[[Tally | None], Iterator[WarcRecord]]
 
 
-def among(names: Sequence[str]) -> Iterator[tuple[Path, WarcFile]]:
+def among(names: Sequence[str], block_bytes: int) -> Iterator[tuple[Path, WarcFile]]:
     """The web archives among a run's inputs. Pipes are left unread."""
+
+    def records(path: Path, name: str, tally: Tally | None) -> Iterator[WarcRecord]:
+        with path.open("rb") as file:
+            yield from _in_file(file, name, block_bytes, tally)
+
     for name in names:
         with contextlib.suppress(OSError, Unreadable, Damaged):  # it is reported in its turn
             if name != STDIN and (path := Path(name)).is_file():
                 with opened(name) as stream:
                     if formats.identify(stream)[0] is formats.Format.WEB_ARCHIVE:
-                        yield path, WarcFile(stream.name, stream.default_ms, partial(_open, path))
+                        reader = partial(records, path, stream.name)
+                        yield path, WarcFile(stream.name, stream.default_ms, reader)
 
 
-def _open(path: Path) -> IO[bytes]:
-    return path.open("rb")
+def of_pipe(stream: Stream, block_bytes: int) -> Iterator[WarcFile]:
+    """A copy of what has arrived each time that the pipe goes quiet, since it may never end."""
+    arrivals: queue.Queue[WarcRecord | Exception | None] = queue.Queue(1)
 
+    def receive() -> None:
+        try:
+            for record in _in_pipe(stream, block_bytes):
+                arrivals.put(record)
+            arrivals.put(None)
+        except Exception as error:
+            arrivals.put(error)
 
-@contextlib.contextmanager
-def copied(stream: Stream, on_damage: Callable[[Damaged], None]) -> Iterator[WarcFile]:
-    """For a pipe, which can be read only once."""
-
-    def rewound() -> AbstractContextManager[IO[bytes]]:
-        copy.seek(0)
-        return contextlib.nullcontext(copy)
-
-    with tempfile.TemporaryFile() as copy:
-        while True:
+    threading.Thread(target=receive, name="pipe", daemon=True).start()
+    arrived = arrivals.get()
+    while isinstance(arrived, WarcRecord):
+        with tempfile.TemporaryFile() as copy:
+            quiet = False
             try:
-                shutil.copyfileobj(stream, copy, CHUNK_BYTES)
-                break
-            except Damaged as damage:
-                on_damage(damage)
-            except OSError as error:
-                raise no_room(error.strerror) from None
-        yield WarcFile(stream.name, stream.default_ms, rewound)
+                while isinstance(arrived, WarcRecord):
+                    _write(copy, pickle.dumps(arrived))
+                    arrived = arrivals.get(timeout=QUIET_SECONDS)
+            except queue.Empty:
+                quiet = True
+            yield WarcFile(stream.name, stream.default_ms, partial(_in_copy, copy))
+        arrived = arrivals.get() if quiet else arrived
+    if arrived:
+        raise arrived
+
+
+def _in_file(
+    file: IO[bytes], name: str, block_bytes: int, tally: Tally | None = None
+) -> Iterator[WarcRecord]:
+    file.seek(0)
+    is_zip = file.read(len(_ZIP)) == _ZIP
+    file.seek(0)
+    streams = wacz.members(file, name, tally) if is_zip else [of_file(file, name, tally).unzipped()]
+    for stream in streams:
+        yield from warc_records.records(stream, block_bytes)
+
+
+def _in_pipe(stream: Stream, block_bytes: int) -> Iterator[WarcRecord]:
+    if stream.peek(len(_ZIP)) != _ZIP:
+        yield from warc_records.records(stream, block_bytes)
+        return
+    with tempfile.TemporaryFile() as copy:  # a ZIP file is read from its end
+        for data in iter(stream.read, b""):
+            _write(copy, data)
+        yield from _in_file(copy, stream.name, block_bytes)
+
+
+def _in_copy(copy: IO[bytes], _: Tally | None) -> Iterator[WarcRecord]:
+    copy.seek(0)
+    with contextlib.suppress(EOFError):
+        while True:
+            yield pickle.load(copy)
+
+
+def _write(file: IO[bytes], data: bytes) -> None:
+    try:
+        file.write(data)
+        file.flush()
+    except OSError as error:
+        raise no_room(error.strerror) from None

@@ -14,14 +14,14 @@ from typing import NamedTuple
 import orjson
 
 from pagecover import times, urls
-from pagecover.config.limits import Limits
 from pagecover.events.page import USED_HEADERS
 from pagecover.images.archives import VERSIONS, Version, nearest, object_name
 from pagecover.inputs.captures import BadRecord, Capture
-from pagecover.inputs.scratch import Database, ScratchArchives
+from pagecover.inputs.run import Run
+from pagecover.inputs.scratch import Database
 from pagecover.inputs.sources import Tally, Unreadable
 from pagecover.inputs.warc_files import WarcFile
-from pagecover.inputs.warc_records import HEAD_BYTES, WarcRecord
+from pagecover.inputs.warc_records import WarcRecord
 
 _MOST_REDIRECTS = 10
 _NOT_A_GET = re.compile(rb"(?!GET )[A-Z]+ ")
@@ -49,22 +49,14 @@ class Original(NamedTuple):
 
 
 class WarcIndex:
-    """Making one reads the files, and adds their pictures to `archives` under `prefix`."""
+    """Making one reads the files, and adds their pictures to the run's archives under `prefix`."""
 
-    def __init__(
-        self,
-        files: Sequence[WarcFile],
-        prefix: str,
-        archives: ScratchArchives,
-        limits: Limits,
-        tally: Tally | None = None,
-    ) -> None:
+    def __init__(self, files: Sequence[WarcFile], prefix: str, run: Run) -> None:
         self.files, self.prefix = files, prefix
         self.parts = {file.name: part for part, file in enumerate(files)}
-        self.block_bytes = max(limits.page_bytes, limits.picture_bytes) + HEAD_BYTES
-        self._archives, self._limits, self._database = archives, limits, Database(_SCHEMA)
+        self._archives, self._limits, self._database = run.archives, run.limits, Database(_SCHEMA)
         for part in range(len(files)):
-            for place, capture in self._captures(part, tally):
+            for place, capture in self._captures(part, run.tally):
                 self._note(capture, part, place)
         self._database.run("DELETE FROM fetches WHERE id IN posts OR link IN posts")
         self._database.run(
@@ -93,7 +85,7 @@ class WarcIndex:
     def _captures(self, part: int, tally: Tally | None = None) -> Iterator[tuple[int, Capture]]:
         """What is wrong with a file or a record is reported when its pages are read."""
         with contextlib.suppress(OSError, Unreadable):
-            for place, record in enumerate(self.files[part].records(self.block_bytes, tally)):
+            for place, record in enumerate(self.files[part].records(tally)):
                 if record.kind == "request" and _NOT_A_GET.match(record.block):
                     for link in filter(None, _links(record)):
                         self._database.run("INSERT OR IGNORE INTO posts VALUES (?)", link)

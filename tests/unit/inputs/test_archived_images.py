@@ -133,6 +133,14 @@ async def test_offline_asks_for_nothing_and_leaves_the_picture_to_a_later_run(wo
     assert origin.paths == ["/a.jpg"]
 
 
+def test_explain_and_a_pipe_take_pictures_from_the_archive(tmp_path, origin):
+    data = record(origin.url, story("/a.jpg")) + image(f"{origin.url}/a.jpg", 410)
+    (tmp_path / "crawl").write_bytes(data)
+    with (tmp_path / "crawl").open() as file:
+        done = commands.run(tmp_path, "explain", "-", "--json", stdin=file)
+    assert (json.loads(done.stdout)["candidates"][0]["width"], origin.paths) == (410, [])
+
+
 async def test_a_file_that_was_forgotten_mends_its_pages_at_once(work, origin):
     origin.serve("/a.jpg", status=503)
     pages = work.file("pages.warc", work.page())

@@ -151,7 +151,7 @@ async def test_a_pipes_events_flow_as_they_arrive(tmp_path, zipped):
         (warcs.record(URLS[0], b"", kind="metadata", extra=JSON), "a WAT file"),
         (b'org,example)/ 20240310120000 {"url": "https://example.org/"}', "CDX index"),
         (b"%PDF-1.7", "a PDF"),
-        (b"name".ljust(257, b"\0") + b"ustar", "a tar file"),
+        (b"name".ljust(257, b"\0") + b"ustar\0", "a tar file"),
         (b"BZh91AY&SY", "compressed, but not"),
         (b"\x7fELF\2\1\1\0", "a binary file"),
         (b"# Notes\n\n[a link] and\n{ braces }\n" * 99, "plain text"),

@@ -1,8 +1,10 @@
 """WARC files, from wget and made by hand."""
 
+import asyncio
 import contextlib
 import gzip
 import io
+import os
 import random
 import subprocess
 import zipfile
@@ -16,9 +18,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pagecover.inputs import wacz, warc
+from pagecover.inputs.reader import read
 from pagecover.inputs.run import Run
 from pagecover.inputs.scratch import ScratchArchives
-from pagecover.inputs.sources import Tally, Unreadable
+from pagecover.inputs.sources import Sources, Tally, Unreadable
 from pagecover.inputs.stream import of_bytes, zstd
 from tests.support import warcs
 from tests.support.fixtures import config
@@ -237,6 +240,18 @@ def test_only_the_answer_to_a_get_is_the_page(method, order, names):
     assert bodies == ([A, B] if method == b"GET" else [A])
 
 
+async def test_a_pipe_that_goes_quiet_gives_its_pages_and_is_read_on(tmp_path, monkeypatch):
+    monkeypatch.setattr("pagecover.inputs.warc_files.QUIET_SECONDS", 0.01)
+    os.mkfifo(path := tmp_path / "pipe")
+    pipe = os.open(path, os.O_RDWR)
+    async with contextlib.aclosing(read(Sources([str(path)]), config(), Tally())) as found:
+        for data, url in ((record("/a") + moved("/b", "/c"), "/a"), (record("/c"), "/b")):
+            os.write(pipe, data)
+            assert paths([await asyncio.wait_for(anext(found), 20)]) == [url]
+        os.close(pipe)
+        assert [item async for item in found] == []
+
+
 def arc(path, version=1, off_by=0):
     block = b"HTTP/1.0 200 OK\r\nContent-Type: text/html\r\n\r\n" + HTML
     more = "200 checksum - 0 name " if version == 2 else ""
@@ -263,7 +278,7 @@ def test_zstandard_is_read_with_its_dictionary(pack_dictionary):
         head = b"\x5d\x2a\x4d\x18" + len(stored).to_bytes(4, "little") + stored
     frames = [zstd.compress(record(path), zstd_dict=dictionary) for path in ("/a", "/b", "/c")]
     assert paths(items(head, *frames)) == ["/a", "/b", "/c"]
-    assert sorted(paths(items(head, *frames[:2], frames[2][:-9]))) == ["!", "/a", "/b"]
+    assert paths(items(head, *frames[:2], frames[2][:-9])) == ["/a", "/b", "!"]
 
 
 def package(members):

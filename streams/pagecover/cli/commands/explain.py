@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from pagecover.events.page import PageEvent
     from pagecover.explain import Explanation
     from pagecover.inputs.sources import Sources
+    from pagecover.pipeline.resources import Resources
 
 log = logging.getLogger(__name__)
 
@@ -75,7 +76,6 @@ async def _explain_all(
     query: str | None,
     show: "Callable[[Explanation], None]",
 ) -> int:
-    from pagecover.explain import explain
     from pagecover.inputs.reader import read
     from pagecover.inputs.scratch import ScratchArchives
     from pagecover.inputs.sources import Tally
@@ -91,7 +91,7 @@ async def _explain_all(
                     page = item.page()
                     if wanted in (None, page.identity):
                         page.query = query or page.query
-                        show(await explain(await _with_body(page, config), resources))
+                        show(await _explained(page, resources))
                         shown += 1
                 except BadEvent as error:
                     log.error("%s: %s", item.source, error)
@@ -101,14 +101,22 @@ async def _explain_all(
     return tally.exit_code(failed or not shown)
 
 
-async def _with_body(page: "PageEvent", config: "Config") -> "PageEvent":
+async def _explained(page: "PageEvent", resources: "Resources") -> "Explanation":
+    from pagecover.explain import explain
+
     if not 200 <= page.status < 300:
         raise BadEvent(f"there is no page to explain (status {page.status})")
-    if page.body_ref:
-        from pagecover.storage.s3 import S3Store
+    config = resources.config
+    if page.archive_ref:
+        resources.archives.check(page.archive_ref)
+    if not (page.body_ref or (page.archive_ref or "").startswith("s3://")):
+        return await explain(page, resources)
+    from pagecover.storage.s3 import S3Store
 
-        if not config.object_store:
-            raise BadEvent("body_ref: no objectStore is configured")
-        async with S3Store.open(config.object_store, patient=False) as store:
+    if not config.object_store:
+        raise BadEvent("body_ref: no objectStore is configured")
+    async with S3Store.open(config.object_store, patient=False) as store:
+        resources.archives.objects = store
+        if page.body_ref:
             page.body_base64 = await store.body(page.body_ref, config.limits.page_bytes)
-    return page
+        return await explain(page, resources)
