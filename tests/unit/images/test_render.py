@@ -1,18 +1,22 @@
 import base64
+import contextlib
 import io
+import random
 import re
 
 import pytest
 import pyvips
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageCms
+from PIL import Image, ImageChops, ImageCms, ImageStat
 from thumbhash import thumb_hash_to_average_rgba
 
 from pagecover.images.model import RenderSpec, RenditionSpec
 from pagecover.images.pixels import decode
+from pagecover.images.pixels.encode import encode
 from pagecover.images.pixels.geometry import cropped_size, scaled_size
-from pagecover.images.pixels.progressive import coarse
+from pagecover.images.pixels.jpeg import coarse, upright_size
+from pagecover.images.pixels.raster import Raster
 from pagecover.images.pixels.render import measure, render, screen
 from tests.support.pictures import opened, picture, scene
 
@@ -140,6 +144,13 @@ def test_a_picture_is_measured_and_scaled_upright(orientation, suffix):
     assert error(scaled(data), upright) < 4
 
 
+@pytest.mark.parametrize("order", "<>")
+def test_an_orientation_counts_in_either_byte_order(order):
+    exif = Image.Exif()
+    exif.endian, exif[0x0112] = order, 6
+    assert measure(by_pillow(scene(64, 40), "JPEG", exif=exif), ANY) == (40, 64)
+
+
 def animation(kind, frames):
     first, *rest = (Image.open(io.BytesIO(frame.pngsave_buffer())) for frame in frames)
     file = io.BytesIO()
@@ -174,7 +185,7 @@ def test_frames_past_the_pixel_limit_are_not_decoded():
 
 def test_the_decoder_of_animated_avif_turns_a_picture_upright(monkeypatch):
     """On a still, since Pillow cannot write an animation that is turned."""
-    monkeypatch.setattr(decode, "_FOR_PILLOW", re.compile(b"....ftypavif", re.DOTALL))
+    monkeypatch.setattr(decode, "_LOADERS", re.compile(b"(?P<pillow>)"))
     exif = Image.Exif()
     exif[0x0112] = 6
     assert error(scaled(by_pillow(FRAME, "AVIF", exif=exif, speed=10)), FRAME.rot90()) < 6
@@ -224,7 +235,7 @@ def test_each_quality_resamples_in_its_own_way():
         return bytes(scaled(data, box).write_to_memory())
 
     assert len({pixels(quality) for quality in ("LOW", "MEDIUM", "HIGH", "MAX")}) == 4
-    for side, quality in [(800, "HIGH"), (801, "MEDIUM"), (1601, "LOW")]:
+    for side, quality in [(300, "MAX"), (800, "HIGH"), (801, "MEDIUM"), (1601, "LOW")]:
         assert pixels("AUTO", side) == pixels(quality, side)
 
 
@@ -268,6 +279,7 @@ REFUSED = {
         "not-a-picture",
     ),
     "tiff": (lambda: SOURCE.tiffsave_buffer(), "not-a-picture"),
+    "heic": (lambda: SOURCES["avif"]().replace(b"ftypavif", b"ftypheic", 1), "not-a-picture"),
     "text like a bitmap": (lambda: b"BMX bikes for sale, and more words", "not-a-picture"),
     "narrow": (lambda: picture(199, 900), "too-small"),
     "pixel bomb": (lambda: pyvips.Image.black(4000, 4000).pngsave_buffer(bitdepth=1), "too-large"),
@@ -325,3 +337,42 @@ def test_no_damage_trips_the_progressive_shortcut(place, damage):
     whole = scene(64, 64).jpegsave_buffer(interlace=True)
     damaged = whole[:place] + damage + whole[place + 3 :]
     assert len(coarse(damaged)) <= len(damaged)
+
+
+@given(st.integers(2, 400), st.binary(max_size=6))
+def test_a_jpeg_is_never_measured_otherwise_than_it_decodes(place, damage):
+    whole = picture(100, 61)
+    damaged = whole[:place] + damage + whole[place + 3 :]
+    assert upright_size(whole) == (100, 61)
+    size = upright_size(damaged)
+    with contextlib.suppress(pyvips.Error):
+        image = pyvips.Image.jpegload_buffer(damaged).autorot()
+        assert size in (None, (image.width, image.height))
+
+
+@pytest.mark.parametrize("interlace", [False, True])
+@pytest.mark.parametrize("size", [(1200, 630), (1203, 805), (1411, 1411), (640, 427), (301, 301)])
+def test_a_side_that_the_decoder_cannot_divide_is_not_distorted(size, interlace):
+    """Its last stripes stay where a full decode has them."""
+    x, y = pyvips.Image.xyz(*size).bandsplit()
+    waves = 128 + 60 * (x * 9000 / size[0]).sin() + 60 * (y * 9000 / size[0]).sin()
+    data = waves.cast("uchar").colourspace("srgb").jpegsave_buffer(Q=85, interlace=interlace)
+    small = Image.open(io.BytesIO(render(data, ANY._replace(boxes=(BOX,))).copies[BOX].data))
+    exact = Image.open(io.BytesIO(data)).resize(small.size, Image.Resampling.LANCZOS)
+    assert max(ImageStat.Stat(ImageChops.difference(small, exact)).mean) < 6.5
+
+
+@pytest.mark.parametrize("bands", [3, 4])
+@pytest.mark.parametrize("size", [(1, 1), (1, 7), (7, 1), (130, 90)])
+def test_a_png_holds_exactly_its_pixels(size, bands):
+    pixels = random.Random(1).randbytes(size[0] * size[1] * bands)
+    data = encode(Raster(memoryview(pixels), size, bands), BOX)
+    Image.open(io.BytesIO(data)).verify()
+    assert bytes(opened(data).write_to_memory()) == pixels
+
+
+@pytest.mark.parametrize(("quality", "chroma"), [(89, "4:2:0"), (100, "4:4:4")])
+def test_even_noise_makes_a_jpeg_of_any_quality(quality, chroma):
+    noise = Raster(memoryview(random.Random(1).randbytes(400 * 400 * 3)), (400, 400), 3)
+    data = encode(noise, RenditionSpec(None, "jpg", quality=quality))
+    assert opened(data).get("jpeg-chroma-subsample") == chroma

@@ -17,6 +17,7 @@ from pagecover.batch.table import Table
 from tests.support.commands import run
 from tests.support.manual import examples, replaced
 from tests.support.origin import Origin
+from tests.support.pictures import pdf
 from tests.support.serving import Server, call
 from tests.support.workers import until
 from tests.unit.pipeline import released
@@ -85,6 +86,13 @@ async def test_a_page_is_fetched_and_published_once_and_then_remembered(preview,
     forced = await preview({"url": url, "force": True})
     assert (forced.body["change"], forced.body["title"]) == ("updated", "Corrected")
     assert server.documents(url) == [new.body, forced.body]
+
+
+async def test_a_pdf_gets_its_card_from_one_fetch(preview, origin):
+    url = origin.serve("/a", pdf("/Title (Tides)"), headers={"Content-Type": "application/pdf"})
+    card = (await preview({"url": url})).body
+    assert (card["title"], card["image"]["source"]) == ("Tides", "pdf")
+    assert origin.paths == ["/robots.txt", "/a"]
 
 
 async def test_a_due_page_is_asked_for_conditionally_and_keeps_what_the_crawler_said(

@@ -9,18 +9,25 @@ from typing import TYPE_CHECKING, Protocol
 import pyvips
 
 from pagecover.images.model import Dimensions
+from pagecover.images.pixels import jpeg
 from pagecover.images.pixels.colour import to_srgb, with_profile
-from pagecover.images.pixels.progressive import coarse
+from pagecover.images.pixels.raster import Raster, resized
 
 if TYPE_CHECKING:
     from PIL import Image
 
-_LOADERS = ("Jpeg", "Png", "Webp", "Nsgif", "Heif", "Svg")
-# libvips reads no BMP, ICO or animated AVIF, and of an animated PNG only the first frame.
-_FOR_PILLOW = re.compile(rb"BM|\0\0\x01\0|....ftypavis", re.DOTALL)
+# Each group but the last names one of libvips's loaders. It never picks one itself, so no other
+# sees a file. It reads no BMP, ICO or animated AVIF, and of an animated PNG only the first frame.
+_LOADERS = re.compile(
+    rb"(?P<jpeg>\xff\xd8)|(?P<png>\x89PNG)|(?P<gif>GIF8)|(?P<webp>RIFF....WEBP)"
+    rb"|(?P<heif>....ftyp(?:avif|mif1|msf1))|(?P<pillow>BM|\0\0\x01\0|....ftypavis)",
+    re.DOTALL,
+)
 _PNG_FRAMES = re.compile(rb"\0\0\0\x08acTL(....)", re.DOTALL)
 _PNG_HEADER_BYTES = 16 * 2**10
 _EXIF_ORIENTATION = 0x0112
+
+pyvips.cache_set_max(0)  # no input comes twice
 
 
 class Source(Protocol):
@@ -30,16 +37,8 @@ class Source(Protocol):
     frames: int
     is_drawing: bool  # it is sharp at any size
 
-    def pixels(self, size: Dimensions, kernel: str, frame: int = 0) -> pyvips.Image:
-        """One frame at `size`, upright, in 8-bit sRGB. Decoding may happen on first use."""
-
-
-@functools.cache
-def allow_loaders() -> None:
-    pyvips.cache_set_max(0)  # no input comes twice
-    pyvips.operation_block_set("VipsForeignLoad", True)
-    for loader in _LOADERS:
-        pyvips.operation_block_set(f"VipsForeignLoad{loader}", False)
+    def pixels(self, size: Dimensions, kernel: str, frame: int = 0) -> Raster:
+        """One frame at `size`, upright."""
 
 
 class Bitmap:
@@ -49,53 +48,63 @@ class Bitmap:
 
     def __init__(self, data: bytes, *, strict: bool = False) -> None:
         """`strict` reads all of it, and refuses what the decoder only warns of."""
-        allow_loaders()
-        self._data, self._strict = data, strict
-        self._options = {"access": "sequential", "fail_on": "warning" if strict else "truncated"}
-        self._orientation = self.frames = 1
-        if _FOR_PILLOW.match(data):
-            self._loader = "pillow"
-            self.frames, stored = getattr(self._pillow, "n_frames", 1), self._pillow.size
-            if self._pillow.format == "AVIF":
-                self._orientation = self._pillow.getexif().get(_EXIF_ORIENTATION, 1)
-        else:
-            self._header = header = pyvips.Image.new_from_buffer(data, "", **self._options)
-            self._loader, stored = header.get("vips-loader"), (header.width, header.height)
-            if self._loader == "svgload_buffer":  # libvips takes whatever has "<svg" near its start
-                raise ValueError("not a bitmap")
-            if header.get_typeof("orientation"):
-                self._orientation = header.get("orientation")
-            self.frames = _frames(header, self._loader, data)
-        self.size = self._turned(stored)
+        if not (signature := _LOADERS.match(data)):
+            raise ValueError("no known signature")
+        self._data, self._strict, self._loader = data, strict, signature.lastgroup
+        self._stored, self._orientation, self.frames = self._read_header()
+        self.size = self._turned(self._stored)
 
-    def pixels(self, size: Dimensions, kernel: str, frame: int = 0) -> pyvips.Image:
-        spare = min(self.size[0] / size[0], self.size[1] / size[1])
-        image = resized(self._load(spare, frame), self._turned(size), kernel)
+    def pixels(self, size: Dimensions, kernel: str, frame: int = 0) -> Raster:
+        size = self._turned(size)
+        image = resized(self._frame(frame, size), size, kernel)
         if self._orientation != 1:
             image = image.copy_memory().copy()  # turning reads out of order
             image.set_type(pyvips.GValue.gint_type, "orientation", self._orientation)
             image = image.autorot()
-        return to_srgb(image)
+        return Raster.of(to_srgb(image))
 
     def _turned(self, size: Dimensions) -> Dimensions:
         return (size[1], size[0]) if self._orientation > 4 else size
 
-    def _load(self, spare: float, frame: int) -> pyvips.Image:
-        data, options = self._data, self._options
-        if self._loader == "pillow" or (frame and self._loader == "pngload_buffer"):
+    def _read_header(self) -> tuple[Dimensions, int, int]:
+        """The size as stored, the EXIF orientation and the number of frames."""
+        if self._loader == "jpeg" and (size := jpeg.upright_size(self._data)):
+            return size, 1, 1  # libvips would have to open it twice, to measure and to shrink
+        if self._loader == "pillow":
+            file = self._pillow
+            exif = dict(file.getexif()) if file.format == "AVIF" else {}
+            return file.size, exif.get(_EXIF_ORIENTATION, 1), getattr(file, "n_frames", 1)
+        image, frames = self._whole, 1
+        if self._loader in ("gif", "webp") and image.get_typeof("n-pages"):
+            frames = image.get("n-pages")
+        elif self._loader == "png" and (at := _PNG_FRAMES.search(self._data, 0, _PNG_HEADER_BYTES)):
+            frames = int.from_bytes(at[1])
+        orientation = image.get("orientation") if image.get_typeof("orientation") else 1
+        return (image.width, image.height), orientation, frames
+
+    def _frame(self, frame: int, size: Dimensions) -> pyvips.Image:
+        """As it is stored, and shrunk towards `size` if its decoder can do that."""
+        if self._loader == "pillow" or (frame and self._loader == "png"):
             self._pillow.seek(frame)
             rgba = self._pillow.convert("RGBA")
             image = pyvips.Image.new_from_memory(rgba.tobytes(), *rgba.size, 4, "uchar")
             return with_profile(image, self._pillow.info.get("icc_profile"))
-        if self._loader == "jpegload_buffer" and spare >= 2 and not self._strict:
-            shrink = 8 if spare >= 8 else 4 if spare >= 4 else 2
-            data = coarse(data) if shrink == 8 else data
-            return pyvips.Image.jpegload_buffer(data, shrink=shrink, **options)
-        if self._loader == "webpload_buffer" and (spare > 1 or frame):
-            return pyvips.Image.webpload_buffer(data, scale=1 / spare, page=frame, **options)
-        if frame:
-            return pyvips.Image.gifload_buffer(data, page=frame, **options)
-        return self._header
+        if self._loader == "jpeg" and not self._strict:
+            data, factor = jpeg.shrunk(self._data, self._stored, size)
+            return self._load(data, shrink=factor) if factor > 1 else self._whole
+        scale = max(size[0] / self._stored[0], size[1] / self._stored[1])
+        if self._loader == "webp" and scale < 1:
+            return self._load(self._data, page=frame, scale=scale)
+        return self._load(self._data, page=frame) if frame else self._whole
+
+    def _load(self, data: bytes, **options: float) -> pyvips.Image:
+        load = getattr(pyvips.Image, f"{self._loader}load_buffer")
+        fail_on = "warning" if self._strict else "truncated"
+        return load(data, access="sequential", fail_on=fail_on, **options)
+
+    @functools.cached_property
+    def _whole(self) -> pyvips.Image:
+        return self._load(self._data)
 
     @functools.cached_property
     def _pillow(self) -> "Image.Image":
@@ -105,21 +114,3 @@ class Bitmap:
         AvifImagePlugin.DEFAULT_MAX_THREADS = 1
         warnings.simplefilter("ignore")
         return Image.open(io.BytesIO(self._data), formats=["BMP", "ICO", "AVIF", "PNG"])
-
-
-def _frames(header: pyvips.Image, loader: str, data: bytes) -> int:
-    if loader == "pngload_buffer" and (found := _PNG_FRAMES.search(data, 0, _PNG_HEADER_BYTES)):
-        return int.from_bytes(found[1])
-    animated = loader in ("gifload_buffer", "webpload_buffer") and header.get_typeof("n-pages")
-    return header.get("n-pages") if animated else 1
-
-
-def resized(image: pyvips.Image, size: Dimensions, kernel: str) -> pyvips.Image:
-    width, height = image.width, image.height
-    if (width, height) == size:
-        return image
-    depth, clear = image.format, image.hasalpha()
-    if clear:  # or the colour of clear pixels would bleed into their neighbours
-        image = image.premultiply().cast(depth)
-    image = image.resize(size[0] / width, vscale=size[1] / height, kernel=kernel)
-    return image.unpremultiply().cast(depth) if clear else image

@@ -5,8 +5,8 @@ import math
 import pyvips
 
 from pagecover.images.model import Dimensions, RenditionSpec
-from pagecover.images.pixels.decode import allow_loaders, resized
 from pagecover.images.pixels.geometry import scaled_size
+from pagecover.images.pixels.raster import Raster, resized
 
 # A drawing's units are arbitrary, so one that claims to be vast counts as this large.
 _LARGEST = RenditionSpec((4096, 4096), "png")
@@ -19,14 +19,14 @@ class Svg:
     frames, is_drawing = 1, True
 
     def __init__(self, data: bytes) -> None:
-        allow_loaders()
         header = pyvips.Image.svgload_buffer(data)
         self._data, self._stated = data, (header.width, header.height)
         self.size = scaled_size(self._stated, _LARGEST)
 
-    def pixels(self, size: Dimensions, kernel: str, frame: int = 0) -> pyvips.Image:
+    def pixels(self, size: Dimensions, kernel: str, frame: int = 0) -> Raster:
         scale = max(size[0] / self._stated[0], size[1] / self._stated[1])
-        return resized(pyvips.Image.svgload_buffer(self._data, scale=scale), size, kernel)
+        image = pyvips.Image.svgload_buffer(self._data, scale=scale)
+        return Raster.of(resized(image, size, kernel))
 
 
 class Pdf:
@@ -47,12 +47,11 @@ class Pdf:
         width, height = (math.ceil(side * _PIXELS_PER_POINT) for side in self._page.get_size())
         self.size = scaled_size((max(1, width), max(1, height)), _LARGEST)
 
-    def pixels(self, size: Dimensions, kernel: str, frame: int = 0) -> pyvips.Image:
+    def pixels(self, size: Dimensions, kernel: str, frame: int = 0) -> Raster:
         from pypdfium2 import PdfBitmap, raw
 
         bitmap = PdfBitmap.new_native(*size, raw.FPDFBitmap_BGR, rev_byteorder=True)
         bitmap.fill_rect((255, 255, 255, 255), 0, 0, *size)
         flags = raw.FPDF_ANNOT | raw.FPDF_REVERSE_BYTE_ORDER
         raw.FPDF_RenderPageBitmap(bitmap, self._page, 0, 0, *size, 0, flags)
-        image = pyvips.Image.new_from_memory(bytes(bitmap.buffer), *size, 3, "uchar")
-        return image.copy(interpretation="srgb")
+        return Raster(memoryview(bytes(bitmap.buffer)), size, 3)

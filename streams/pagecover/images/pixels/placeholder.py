@@ -3,18 +3,17 @@
 import base64
 from collections import Counter
 
-import pyvips
 from thumbhash import rgba_to_thumb_hash
 
-from pagecover.images.pixels.encode import on_white
+from pagecover.images.pixels.raster import Raster
 
 _LEVELS = 0b1110_0000  # eight to a band, so that shades of one colour count together
 
 
-def placeholder(small: pyvips.Image) -> tuple[str, str]:
+def placeholder(small: Raster) -> tuple[str, str]:
     """A ThumbHash and the dominant colour of a picture of a few dozen pixels, seen on white."""
-    rgba = bytes(on_white(small).bandjoin(255).write_to_memory())
-    code = bytes(rgba_to_thumb_hash(small.width, small.height, rgba))
+    rgba = bytes(small.on_white().image().bandjoin(255).write_to_memory())
+    code = bytes(rgba_to_thumb_hash(*small.size, rgba))
     return base64.b64encode(code).decode(), _dominant_color(rgba)
 
 

@@ -7,14 +7,16 @@ import pyvips
 
 from pagecover.failure import Failure
 from pagecover.images.model import Dimensions, Rendered, RenderSpec, RenditionSpec, Scaled
-from pagecover.images.pixels.decode import Bitmap, Source, resized
+from pagecover.images.pixels.decode import Bitmap, Source
 from pagecover.images.pixels.drawings import Pdf, Svg
-from pagecover.images.pixels.encode import encode, on_white
+from pagecover.images.pixels.encode import encode
 from pagecover.images.pixels.geometry import cropped_size, scaled_size
 from pagecover.images.pixels.placeholder import placeholder
+from pagecover.images.pixels.raster import Raster
 from pagecover.page.sniffing import looks_like_bitmap, looks_like_pdf, looks_like_svg
 
 _KERNELS = {"LOW": "nearest", "MEDIUM": "linear", "HIGH": "cubic", "MAX": "lanczos3"}
+_AUTO = ((300, "MAX"), (800, "HIGH"), (1600, "MEDIUM"))  # by the longer side of the result
 # Enough of a picture to tell that it is not blank.
 _GLIMPSE = RenditionSpec((64, 64), "png", resampling="MEDIUM")
 _PLACEHOLDER = RenditionSpec((32, 32), "png")
@@ -50,8 +52,8 @@ def render(data: bytes, spec: RenderSpec, *, strict: bool = False) -> Rendered |
     # A drawing loses nothing by being enlarged.
     boxes = [box._replace(enlarge=True) for box in spec.boxes] if source.is_drawing else spec.boxes
     try:
-        master, pixels = _telling_frame(source, boxes or (_GLIMPSE,), spec.max_pixels)
-        if spec.refuse_blank and _is_blank(pixels, master.bands):
+        master = _telling_frame(source, boxes or (_GLIMPSE,), spec.max_pixels)
+        if spec.refuse_blank and _is_blank(master):
             return Failure("blank", "one flat colour")
         copies = {
             asked: _copy(master, source.size, box)
@@ -66,7 +68,7 @@ def render(data: bytes, spec: RenderSpec, *, strict: bool = False) -> Rendered |
         return Failure("broken", "cut short or damaged", "refusal")  # as while it is uploaded
     if not spec.placeholder:
         return Rendered(*source.size, copies)
-    small = resized(master, scaled_size(source.size, _PLACEHOLDER), "linear")
+    small = master.resized(scaled_size(source.size, _PLACEHOLDER), "linear")
     return Rendered(*source.size, copies, *placeholder(small))
 
 
@@ -94,58 +96,52 @@ def _open(data: bytes, spec: RenderSpec, strict: bool = False) -> Source | Failu
     return source
 
 
-def _telling_frame(
-    source: Source, boxes: Sequence[RenditionSpec], max_pixels: int
-) -> tuple[pyvips.Image, memoryview]:
+def _telling_frame(source: Source, boxes: Sequence[RenditionSpec], max_pixels: int) -> Raster:
     """The first frame, unless a later one has twice its contrast, as after a fade-in."""
     best = _master(source, boxes)
     # A frame is drawn over those before it, so they all count towards the limit.
     last = min(source.frames, max_pixels // (source.size[0] * source.size[1])) - 1
-    if last < 1 or (first := _contrast(best[0])) >= _FAINT:
+    if last < 1 or (first := _contrast(best)) >= _FAINT:
         return best
     to_beat = 2 * first
     with contextlib.suppress(*_DECODER_ERRORS):  # a browser too shows the frames before the damage
         for frame in sorted({last // 4, last // 2, last} - {0}):
             later = _master(source, boxes, frame)
-            if (contrast := _contrast(later[0])) > to_beat:
+            if (contrast := _contrast(later)) > to_beat:
                 best, to_beat = later, contrast
     return best
 
 
-def _contrast(image: pyvips.Image) -> float:
-    return float(max(band.deviate() for band in on_white(image).bandsplit()))
+def _contrast(raster: Raster) -> float:
+    return float(max(band.deviate() for band in raster.on_white().image().bandsplit()))
 
 
-def _master(
-    source: Source, boxes: Sequence[RenditionSpec], frame: int = 0
-) -> tuple[pyvips.Image, memoryview]:
+def _master(source: Source, boxes: Sequence[RenditionSpec], frame: int = 0) -> Raster:
     """The one decode, in memory, as large as the largest box needs."""
     sizes = [scaled_size(source.size, box) for box in boxes]
     width, height = max(width for width, _ in sizes), max(height for _, height in sizes)
     if not source.is_drawing:
         width, height = min(width, source.size[0]), min(height, source.size[1])
     largest, box = max(zip(sizes, boxes, strict=True), key=lambda pair: pair[0])
-    image = source.pixels((width, height), _kernel(box, largest), frame)
-    pixels = memoryview(image.write_to_memory())
-    master = pyvips.Image.new_from_memory(pixels, width, height, image.bands, "uchar")
-    return master.copy(interpretation="srgb"), pixels
+    return source.pixels((width, height), _kernel(box, largest), frame)
 
 
-def _copy(master: pyvips.Image, original: Dimensions, box: RenditionSpec) -> Scaled:
+def _copy(master: Raster, original: Dimensions, box: RenditionSpec) -> Scaled:
     size = scaled_size(original, box)
-    image = resized(master, size, _kernel(box, size))
+    raster = master.resized(size, _kernel(box, size))
     if (cropped := cropped_size(size, box)) != size:
-        image = image.smartcrop(*cropped, interesting="attention")
-    return Scaled(encode(image, box), *cropped)
+        raster = Raster.of(raster.image().smartcrop(*cropped, interesting="attention"))
+    return Scaled(encode(raster, box), *cropped)
 
 
 def _kernel(box: RenditionSpec, size: Dimensions) -> str:
     if box.resampling != "AUTO":
         return _KERNELS[box.resampling]
-    return _KERNELS["HIGH" if max(size) <= 800 else "MEDIUM" if max(size) <= 1600 else "LOW"]
+    return _KERNELS[next((name for most, name in _AUTO if max(size) <= most), "LOW")]
 
 
-def _is_blank(pixels: memoryview, bands: int) -> bool:
+def _is_blank(raster: Raster) -> bool:
+    pixels, _, bands = raster
     for samples in _BLANK_SAMPLES:  # a few are enough to clear nearly every picture
         step = bands * (1 + len(pixels) // (bands * samples))
         levels = [set(pixels[band::step]) for band in range(bands)]
