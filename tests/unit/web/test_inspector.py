@@ -1,12 +1,17 @@
 import asyncio
+import json
 import threading
+from urllib.parse import urlencode
 
 import pytest
 from aiohttp import web
 from selectolax.lexbor import LexborHTMLParser
 from yarl import URL
 
+from pagecover import urls
+from pagecover.batch.letters import letter
 from pagecover.events.outcomes import DeadLetter
+from pagecover.inputs.item import Item
 from pagecover.web.inspector import activity, explaining
 from tests.support.origin import Origin
 from tests.support.workers import until
@@ -112,7 +117,7 @@ async def test_a_look_up_has_one_answer_however_the_url_is_typed(serve, http):
         ("/skips?before=x", 400, "no place"),
         ("/skips?reason=x", 400, "no such reason"),
         ("/lookup?id=x", 400, "not a document"),
-        (f"/lookup?id={'0' * 64}", 404, "no page has"),
+        (f"/lookup?id={'0' * 64}", 404, "nothing is remembered"),
     ],
 )
 async def test_a_browser_gets_its_errors_as_pages(serve, http, path, status, words):
@@ -153,6 +158,41 @@ async def test_an_abandoned_explanation_frees_its_slot(serve, http, origin):
         await until(is_free, 8)  # sooner than the fetch would give up
     finally:
         released.set()
+
+
+async def test_a_pages_password_is_never_shown_and_still_used(serve, http, origin):
+    view, name = await serve(), urls.without_credentials
+    url = origin.page("/a", f'<img src="{origin.picture("/a.jpg")}" width=800 height=600>')
+    url = url.replace("://", "://ann:hunter2@")
+    await view.visit(url=url, body="<p>Words.", final_url=f"{url}/moved")
+    skip = await view.visit(url=url, status=503)
+    (view.table.work_dir / "skipped.jsonl").write_bytes(skip.to_json())
+    values = json.dumps({"url": url}).encode(), b'{"url": "ann:hunter2@a.test/", '
+    lines = [letter(Item(value, 0, "in:1"), "bad") for value in values]
+    (view.table.work_dir / "dead-letters.jsonl").write_bytes(b"\n".join(lines))
+
+    async def shown(path, form=None):
+        method = "POST" if form else "GET"
+        status, html = await page(http.request(method, f"{view.url}/{path}", data=form))
+        assert status == 200 and "hunter2" not in html.html
+        return html
+
+    def fields(form):
+        return {each.attributes["name"]: each.attributes["value"] for each in form.css("input")}
+
+    for path in ("", "skips", "dead-letters"):
+        link = (await shown(path)).css_first("main a[href^=lookup]")
+        record = await shown(link.attributes["href"])
+        assert link.text() == name(url) and record.css(".remembered")
+    for typed in (url, url.removeprefix("http://"), f"{url}/unknown"):
+        await shown(f"lookup?{urlencode({'url': typed})}")
+    again = await shown(f"lookup?{urlencode(fields(record.css_first('form.ask')))}")
+    explained = await shown("explain", fields(again.css_first("#why form")))
+    form = fields(explained.css_first("main form"))
+    await shown("explain", form | {"query": "a"})
+    await shown("explain", form | {"url": origin.page("/b", "<p>Other words."), "query": ""})
+    signed = {(each.path, "Authorization" in each.headers) for each in origin.seen}
+    assert signed == {("/a", True), ("/a.jpg", True), ("/b", False)}
 
 
 async def test_a_look_up_does_not_guess_during_a_rebalance(serve, http):

@@ -14,9 +14,8 @@ from pagecover.explain import Explanation, explain
 from pagecover.fetch.errors import FetchError
 from pagecover.fetch.pages import fetch_page
 from pagecover.web import bodies
-from pagecover.web.inspector.lookup import remembered
+from pagecover.web.inspector.lookup import Finder
 from pagecover.web.inspector.rendering import render, typed_urls
-from pagecover.web.recrawl import Recrawl
 from pagecover.web.view import WorkerView
 
 AT_ONCE = 2
@@ -24,25 +23,26 @@ PREVIEWS = 8
 _LOOK_SECONDS = 0.1
 
 
-def routes(view: WorkerView, recrawl: Recrawl) -> list[web.RouteDef]:
+def routes(view: WorkerView, finder: Finder) -> list[web.RouteDef]:
     running = asyncio.Semaphore(AT_ONCE)
     blank = partial(render, template="explain", explanation=None, error=None, previews=PREVIEWS)
 
     async def form(request: web.Request) -> web.Response:
-        return blank(request, url=request.query.get("url", ""), html="", query="")
+        return blank(request, typed=request.query.get("url", ""), url="", html="", query="")
 
     async def run(request: web.Request) -> web.Response:
         given = await bodies.read_form(request)
-        url, html, query = (given.get(name, "").strip() for name in ("url", "html", "query"))
-        page = partial(blank, request, url=url, html=html, query=query)
+        typed, html, query = (given.get(name, "").strip() for name in ("url", "html", "query"))
+        page = partial(blank, request, typed=typed, url="", html=html, query=query)
         if running.locked():
             return page(status=429, error="Other explanations are running. Try again in a moment.")
         try:
             async with running, _while_connected(request):
-                meant = typed_urls(url)[0]
+                url = typed_urls(typed)[0]
                 with suppress(Unavailable):  # it needs no table, so it works in a rebalance too
-                    meant, _ = await remembered(recrawl, url)
-                return page(explanation=await _explain(view, meant, html, query))
+                    url, _ = await finder.by_url(typed, given.get("id", ""))
+                page = partial(page, url=url)
+                return page(explanation=await _explain(view, url, html, query))
         except ValidationError as error:
             return page(status=400, error=describe(error))
         except ValueError as error:

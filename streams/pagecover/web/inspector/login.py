@@ -13,7 +13,7 @@ from pagecover.web.inspector.rendering import render
 # Anyone may post these forms, and they may hold a pasted page.
 MAX_BYTES = 2 * MIB
 PAGES = ("lookup", "explain", "skips", "dead-letters")
-_KEPT = ("url", "html", "query")
+_KEPT = ("url", "id", "html", "query")
 
 
 def routes(access: Access) -> list[web.RouteDef]:

@@ -17,31 +17,38 @@ from pagecover.web.recrawl import Recrawl
 from pagecover.web.view import WorkerView
 
 
-async def remembered(recrawl: Recrawl, typed: str) -> tuple[str, Record | None]:
-    """The URL that a person means, as its events spell it. Raises `ValueError`, `Unavailable`."""
-    known = []
-    for url in (meant := typed_urls(typed)):
-        if record := (await recrawl.recall(Question(url=url))).record:
-            known.append((record.url or urls.identity(url), record))
-            if record.change != "gone":  # or the site may have moved to the other scheme
-                return known[-1]
-    return known[0] if known else (meant[0], None)
+class Finder:
+    """Finds the page that a link or a form means. Raises `ValueError` and `Unavailable`."""
 
+    def __init__(self, recrawl: Recrawl, collection: Collection) -> None:
+        self._recrawl, self._collection = recrawl, collection
 
-def routes(view: WorkerView, recrawl: Recrawl, collection: Collection) -> list[web.RouteDef]:
-    settings = view.config.featured_image
-
-    async def by_id(page_id: str) -> Record:
-        """For a row of format 1, which has no URL to be found by."""
+    async def by_id(self, page_id: str) -> Record | None:
+        """For a row of format 1, which has no URL, or one whose URL has a password."""
         try:
-            found = await collection.find(Query(id=page_id))
+            found = await self._collection.find(Query(id=page_id))
         except ValidationError:
             raise ValueError("That is not a document’s id.") from None
-        if found.record:
-            return found.record
-        if found.missing:
+        if found.missing and not found.record:
             raise Unavailable(found.missing[0])
-        raise web.HTTPNotFound(text="no page has that id")
+        return found.record
+
+    async def by_url(self, typed: str, page_id: str) -> tuple[str, Record | None]:
+        """The URL as its events spell it. `page_id` is that of the page which the form showed."""
+        meant, known = typed_urls(typed), []
+        shown = await self.by_id(page_id) if page_id else None
+        if shown and shown.url and urls.without_credentials(shown.url) in map(urls.absolute, meant):
+            return shown.url, shown
+        for url in meant:
+            if record := (await self._recrawl.recall(Question(url=url))).record:
+                known.append((record.url or urls.identity(url), record))
+                if record.change != "gone":  # or the site may have moved to the other scheme
+                    return known[-1]
+        return known[0] if known else (meant[0], None)
+
+
+def routes(view: WorkerView, finder: Finder) -> list[web.RouteDef]:
+    settings = view.config.featured_image
 
     async def lookup(request: web.Request) -> web.Response:
         typed, page_id = (request.query.get(name, "").strip() for name in ("url", "id"))
@@ -49,9 +56,10 @@ def routes(view: WorkerView, recrawl: Recrawl, collection: Collection) -> list[w
         url: str | None
         try:
             if typed:
-                url, record = await remembered(recrawl, typed)
+                url, record = await finder.by_url(typed, page_id)
             elif page_id:
-                record = await by_id(page_id)
+                if not (record := await finder.by_id(page_id)):
+                    raise web.HTTPNotFound(text="nothing is remembered of that page")
                 url = record.url
             else:
                 return page()

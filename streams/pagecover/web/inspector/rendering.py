@@ -1,8 +1,12 @@
-"""Fills the templates. Every value is escaped, and only http(s) URLs become links."""
+"""Fills the templates. Every value is escaped, and only http(s) URLs become links.
+
+A URL goes through the filter `public`, which drops its `user:password@`.
+"""
 
 import re
 from functools import cache
 from pathlib import Path
+from urllib.parse import urlencode
 
 import jinja2
 from aiohttp import web
@@ -51,6 +55,17 @@ def typed_urls(text: str) -> list[str]:
     return meant
 
 
+def _id_if_private(url: str) -> str:
+    """What links and forms name a page by, when they cannot hold its whole URL."""
+    whole = urls.absolute(url)
+    return urls.page_id(whole) if whole and urls.without_credentials(whole) != whole else ""
+
+
+def _lookup_link(url: str | None, page_id: str = "") -> str:
+    page_id = _id_if_private(url) if url else page_id
+    return f"lookup?{urlencode({'id': page_id} if page_id else {'url': url})}"
+
+
 @cache
 def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -63,6 +78,9 @@ def _templates() -> jinja2.Environment:
     )
     environment.filters |= {
         "absolute": urls.absolute,
+        "public": urls.without_credentials,
+        "id_if_private": _id_if_private,
+        "lookup_link": _lookup_link,
         "host": urls.host,
         "rfc3339": times.rfc3339,
         "grouped": "{:,}".format,
