@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import re
 import secrets
 from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
@@ -18,10 +19,14 @@ from pagecover.table.store import RowStore
 
 _PREFIX_KEY = b"prefix"
 _ROWS_A_TURN = 100
+_LOCKED = re.compile("While lock file|lock hold by")
+_IN_USE = "another run is using it: stop that first, as only export works beside it"
 
 
 class Table:
-    def __init__(self, work_dir: Path) -> None:
+    """One that is `read_only` takes no lock, and has the rows as they were when it was opened."""
+
+    def __init__(self, work_dir: Path, read_only: bool = False) -> None:
         self.work_dir, self._path = work_dir, work_dir / "records"
         blocks = rocksdict.BlockBasedOptions()
         blocks.set_bloom_filter(10, False)
@@ -29,27 +34,29 @@ class Table:
         options = rocksdict.Options(raw_mode=True)
         options.set_block_based_table_factory(blocks)
         options.set_write_buffer_size(16 * 2**20)
-        options.set_max_open_files(512)
+        # A reader opens every file at once, since the writer may delete any of them later.
+        options.set_max_open_files(-1 if read_only else 512)
         options.set_keep_log_file_num(2)
         try:
             work_dir.mkdir(parents=True, exist_ok=True)
-            self._db = rocksdict.Rdict(str(self._path), options)
+            self._db = (_snapshot if read_only else rocksdict.Rdict)(str(self._path), options)
             self.rows = RowStore(self._db, [LISTING, TRAITS])
         except Exception as error:  # rocksdict has no type of its own
-            cause = "another run is using it" if "lock" in str(error).lower() else error
+            cause = _IN_USE if _LOCKED.search(str(error)) else error
             raise ConfigError(f"--work-dir {work_dir}: {cause}") from None
-        self.sites = SiteMemory(work_dir / "sites")
+        self.sites = None if read_only else SiteMemory(work_dir / "sites")
 
     @classmethod
-    def existing(cls, work_dir: Path) -> Self:
+    def existing(cls, work_dir: Path, read_only: bool = False) -> Self:
         if not (work_dir / "records").is_dir():
             raise ConfigError(
                 f"--work-dir: enrich has not used {work_dir}; for the workers, leave it out"
             )
-        return cls(work_dir)
+        return cls(work_dir, read_only)
 
     def close(self) -> None:
-        self.sites.close()
+        if self.sites:
+            self.sites.close()
         with disk_errors(str(self._path)):
             self._db.close()
 
@@ -89,3 +96,19 @@ class Table:
             for found in [(key.hex(), from_row(row)) for key, row in some]:
                 yield found
             await asyncio.sleep(0)
+
+
+def _snapshot(path: str, options: rocksdict.Options) -> rocksdict.Rdict:
+    """Opens again if the writer deleted a file meanwhile, since its rows may have been missed."""
+    folder, access = Path(path), rocksdict.AccessType.read_only(error_if_log_file_exist=False)
+    while True:
+        files = set(folder.iterdir())
+        try:
+            db = rocksdict.Rdict(path, options, access_type=access)
+        except Exception:
+            if files <= set(folder.iterdir()):
+                raise
+        else:
+            if files <= set(folder.iterdir()):
+                return db
+            db.close()

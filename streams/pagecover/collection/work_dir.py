@@ -1,4 +1,4 @@
-"""The collection of `enrich`. The table's lock keeps every other command out meanwhile."""
+"""The collection of `enrich`. The table's lock keeps every other writer out meanwhile."""
 
 import contextlib
 from collections.abc import AsyncGenerator, AsyncIterator, Collection, Iterator
@@ -26,8 +26,8 @@ class WorkDirCollection:
 
     @classmethod
     @contextlib.contextmanager
-    def open(cls, config: Config, work_dir: Path) -> Iterator[Self]:
-        with contextlib.closing(Table.existing(work_dir)) as table:
+    def open(cls, config: Config, work_dir: Path, read_only: bool = False) -> Iterator[Self]:
+        with contextlib.closing(Table.existing(work_dir, read_only)) as table:
             yield cls(config, work_dir, table)
 
     async def records(

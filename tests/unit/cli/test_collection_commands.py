@@ -8,11 +8,14 @@ import subprocess
 import sys
 
 import pytest
+import rocksdict
 
 from pagecover.batch.table import Table
 from pagecover.cli import app
 from pagecover.collection.pending import Pending
 from pagecover.errors import ConfigError
+from pagecover.events.page import decode
+from pagecover.pipeline.actions import forget
 from pagecover.record import to_row
 from tests.support.commands import parsed, run, shell, started
 from tests.support.manual import examples, replaced
@@ -49,6 +52,40 @@ def test_bad_input_gets_one_line_and_changes_nothing(tmp_path, origin):
         code, line = refused("forget", URL)
     assert code == 2 and "another run is using it" in line
     assert rows(tmp_path / ".pagecover") == before
+
+
+def test_export_works_beside_a_writer_and_has_its_latest_rows(tmp_path, origin):
+    (first,) = enrich(tmp_path, origin)
+    with contextlib.closing(Table(tmp_path / ".pagecover")) as table:
+        table.put(first["id"], table.get(first["id"]).model_copy(update={"revision": 7}))
+        done = run(tmp_path, "export", "--work-dir", ".pagecover")
+    assert parsed(done.stdout) == [first | {"revision": 7}]
+
+
+def test_a_reader_loses_no_row_to_the_writers_compactions(tmp_path, monkeypatch):
+    real, keys = rocksdict.Rdict, [bytes([n]) * 32 for n in range(3)]
+    record = forget(decode(b'{"url": "https://a.test"}', 0), None, 1).record
+    with contextlib.closing(Table(tmp_path)) as writer:
+
+        def overtaken(*_, **__):
+            monkeypatch.setattr(rocksdict, "Rdict", real)
+            writer.compact()
+            raise OSError("No such file or directory")
+
+        for key in keys:
+            writer.put(key.hex(), record)
+        monkeypatch.setattr(rocksdict, "Rdict", overtaken)
+        with contextlib.closing(Table(tmp_path, read_only=True)) as reader:
+            writer.put("ff" * 32, record)
+            writer.compact()
+            assert [key for key, _ in reader.rows] == keys
+
+
+def test_only_a_held_lock_is_called_another_run(tmp_path):
+    (records := tmp_path / "clocks" / "records").mkdir(parents=True)
+    (records / "CURRENT").write_text("MANIFEST-000001\n")
+    with pytest.raises(ConfigError, match="MANIFEST"):
+        Table(records.parent)
 
 
 @pytest.mark.parametrize(

@@ -298,5 +298,6 @@ async def test_the_manuals_example_runs(server, origin):
 async def test_a_work_directory_in_use_is_refused_in_one_line(server):
     await server.ready()
     done = run(server.directory, "serve", "--work-dir", server.work_dir)
-    line = f"pagecover: --work-dir {server.work_dir}: another run is using it\n"
+    line = f"pagecover: --work-dir {server.work_dir}: another run is using it: "
+    line += "stop that first, as only export works beside it\n"
     assert (done.returncode, done.stdout, done.stderr) == (2, "", line)

@@ -41,7 +41,11 @@ def export(
     Example: pagecover export --work-dir .pagecover --site example.com > documents.jsonl
     """
     wanted = options.record_filter(site, image_status)
-    _run(lambda commands: commands.export(due), urls, wanted, config, work_dir, not accept_loss)
+
+    def work(commands: "Commands") -> Awaitable[None]:
+        return commands.export(due)
+
+    _run(work, urls, wanted, config, work_dir, whole=not accept_loss, read_only=True)
 
 
 def refresh(
@@ -128,6 +132,7 @@ def _run(
     config: Sequence[Path] | None,
     work_dir: Path | None,
     whole: bool = False,
+    read_only: bool = False,
 ) -> None:
     import uvloop
 
@@ -147,7 +152,8 @@ def _run(
             if work_dir:  # each is slow to import
                 from pagecover.collection.work_dir import WorkDirCollection
 
-                collection = opened.enter_context(WorkDirCollection.open(settings, work_dir))
+                opening = WorkDirCollection.open(settings, work_dir, read_only)
+                collection = opened.enter_context(opening)
             else:
                 from pagecover.collection.workers import WorkersCollection
 
