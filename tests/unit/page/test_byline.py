@@ -25,6 +25,8 @@ PUBLISHER = '{"@type": "Article", "author": {"@type": "Organization", "name": "%
         (page("<div><a href=/author/ann>Ann Lee</a></div>"), "Ann Lee"),
         (page("<div>4 March 2024 · Ann Lee</div>"), "Ann Lee"),
         (page("<div><a href=/fruit>Stone Fruit</a> <span>4 March 2024</span></div>"), None),
+        (page("<p>By Monday, the carts were full.</p>"), None),
+        (page("<p>By March 2024 the carts were full.</p>"), None),
         (page("<div>Photo by <a href=/author/bo>Bo Ek</a></div>"), None),
         (page("<div class=author><span>Posted on</span></div>"), None),
         (page(prose=f"{PROSE}<div>{OTHER_STORY}<b class=author>Bo Ek</b></div>"), None),

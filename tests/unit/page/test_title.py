@@ -27,6 +27,7 @@ def title(text):
         (title("Pears / Talk / Acme") + "<h3>Pears</h3>", "Pears"),
         (title("Pears | Valley Post | Farming"), "Pears"),
         (title("Pears - Valleypost Forum"), "Pears"),
+        (title("Pears - Valley") + "<h1>Pears - Valley</h1>", "Pears - Valley"),
         (title("Valley Post: Pears"), "Pears"),
         (title("Pears (valleypost.example)"), "Pears"),
         (title("Pears - a history"), "Pears - a history"),

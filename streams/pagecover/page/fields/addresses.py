@@ -97,8 +97,13 @@ def _is_misdirected(url: str, page_url: str) -> bool:
         return not _LOCAL.fullmatch(own) or is_glued
     if (_DOUBLED.match(url) or f"/{own}/" in url[8:]) and not _DOUBLED.match(page_url):
         return f"/{own}/" not in page_url[8:]
-    is_home = Links(page_url.partition("?")[0], page_url, None).is_home
-    return Links(url, url, None).is_home and (not is_home or bool(_NAMES_A_PAGE.search(page_url)))
+    if not _is_home(url):
+        return False
+    return not _is_home(page_url.partition("?")[0]) or bool(_NAMES_A_PAGE.search(page_url))
+
+
+def _is_home(url: str) -> bool:
+    return Links(url, url, None).is_home
 
 
 def _icon_size(link: Attributes, usual: int) -> int:

@@ -23,7 +23,7 @@ _METAS = (
     "article:author_name", "cxenseparse:author",
 )  # fmt: skip
 _NEAREST = 12  # texts after the headline
-_BYLINES = "a[rel~=author], [class*=author i], [class*=byline i], .submitted .username"
+_BYLINES = "a[rel~=author], [class*=author i], [class*=byline]"
 _MARKED = re.compile(r"author(?!i[tz])|byline|autor(?!i[tz])|auteur|writer|username", re.I)
 _NOT_THE_NAME = re.compile(
     r"date|time|job|role|position|desc|categor|tag|credit|review|section", re.I
@@ -35,6 +35,7 @@ _OTHER_CREDIT = re.compile(
     re.IGNORECASE,
 )
 _BY_WITHIN = re.compile(r"[\d|·•,–—-] (?:[AaPp][Mm] |Uhr )?")
+_OPENS_A_SENTENCE = re.compile(r"\S+(?:,| \d{4}\b(?![-./]))")  # as in "By Monday, ..."
 _JOINERS = frozenset({",", "&", "and", "und", "et", "y", "e", "en", "og", "och", "и", ", and"})
 
 
@@ -48,9 +49,8 @@ def author(page: Metadata, layout: Layout, nearby: Nearby, site: Site) -> str | 
                 _without_site(name, site) for name, _ in names if not site.is_named(name)
             )
         publishers += names
-    for printed in _printed(layout, nearby) if nearby.is_signed else ():
-        if printed:
-            return _joined([name for name in printed if not _is_masthead(name, site)] or printed)
+    if nearby.is_signed and (printed := next(_printed(layout, nearby), None)):
+        return _joined([name for name in printed if not _is_masthead(name, site)] or printed)
     return _joined(name for name, value in publishers if _is_credited(name, value, nearby, site))
 
 
@@ -136,8 +136,9 @@ def _byline(piece: Piece, layout: Layout, is_nearest: bool) -> list[str]:
         rest = text[by.end() :]
         if _is_other_credit(before) and not by.start() and by[0].islower():
             return []
+        is_proper = not rest[:1].islower() and not _OPENS_A_SENTENCE.match(rest)
         is_handle = is_nearest and " " not in rest and by[0].lower().endswith(("by ", "von ", ": "))
-        return printed_names(rest, is_certain=is_handle or not rest[:1].islower())
+        return printed_names(rest, is_certain=is_handle or is_proper)
     if (by := _label_in(before)) and by.end() == len(before):
         return printed_names(text, is_certain=is_nearest or not text.islower())
     if not is_nearest or text.count(" ") > 8 or not text[0].isalpha():
@@ -162,7 +163,7 @@ def _byline(piece: Piece, layout: Layout, is_nearest: bool) -> list[str]:
 @lru_cache(maxsize=4)  # each text is asked about again, as the label of the next
 def _label_in(text: str) -> re.Match[str] | None:
     """A label such as "by", at the start of a text or after its date."""
-    if len(text) > LONG:
+    if not 1 < len(text) <= LONG:
         return None
     found = BY.match(text)
     for cut in () if found else _BY_WITHIN.finditer(text):

@@ -31,7 +31,7 @@ _LABELS_TEXT = """
 about all posts posted published updated read more share follow comment comments view profile
 author authors written reviewed edited photo photos by subscribe contact home login sign bio the
 min facebook twitter linkedin instagram email e-mail website über mehr alle autor autorin autoren
-kommentar kommentare teilen foto
+kommentar kommentare teilen foto que qué
 """
 _LABELS = frozenset(_LABELS_TEXT.split())
 _AFTER_NAME = re.compile(

@@ -55,7 +55,7 @@ def read_title(page: Metadata, layout: Layout, site: Site, links: Links) -> Titl
             elif not in_margin:
                 in_margin = Title(_without_site(found, site), node)
         elif found:
-            return Title(_without_site(found, site), node)
+            return Title(_without_site(found, site, is_shown=True), node)
         elif filled(text, page):
             headline = Title(text, node)
             if titles and node.tag == "h1" and (own := _retold(node, text, titles, site)):
@@ -136,7 +136,7 @@ def _retold(heading: LexborNode, text: str, titles: list[str], site: Site) -> st
             if len(line.split()) > 2 and (found := _as_stated(line, titles)):
                 return found
         text = max(lines, key=lambda line: _likeness(line, title))
-    text = _without_site(text, site)
+    text = _without_site(text, site, is_shown=True)
     if found := _as_stated(text, titles):
         return found
     is_same = any(_likeness(text, _without_site(each, site)) >= SAME_STORY for each in titles)
@@ -171,15 +171,16 @@ def _lesser_heading(
     return None
 
 
-def _without_site(title: str, site: Site) -> str:
-    """The site's name goes, with all that lies beyond it."""
+def _without_site(title: str, site: Site, *, is_shown: bool = False) -> str:
+    """The site's name goes, with all that lies beyond it. A headline loses only the exact name."""
+    is_site = site.is_named if is_shown else site.is_implied
     cuts = list(islice(SEPARATOR.finditer(title), MAX_PARTS))
     ends = [*(cut.start() for cut in cuts[1:]), len(title)]
     for cut, end in zip(cuts, ends, strict=False):
         before, after = title[: cut.start()], title[cut.end() :]
         if after and site.is_named(before):
-            return _without_site(after, site)
-        if before and (site.is_named(after) or site.is_implied(title[cut.end() : end])):
+            return _without_site(after, site, is_shown=is_shown)
+        if before and (site.is_named(after) or is_site(title[cut.end() : end])):
             return before
     name, _, rest = title.partition(": ")
     if rest and site.is_named(name):
