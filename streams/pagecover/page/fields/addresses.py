@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborNode
 from pagecover import urls
 from pagecover.page import vocabulary as v
 from pagecover.page.candidates.links import Links
-from pagecover.page.fields.stated import PLACEHOLDER, SUSPECT, first
+from pagecover.page.fields.stated import PLACEHOLDER, first, may_be_unfilled
 from pagecover.page.jsonld import kind_of
 from pagecover.page.layout import Layout
 from pagecover.page.metadata import Attributes, Metadata
@@ -76,7 +76,7 @@ def _address(href: object, page: Metadata) -> str | None:
 
 def _is_unfilled(href: str, page_url: str) -> bool:
     """A page about `undefined` has the word in its own address too."""
-    if not SUSPECT.search(href):
+    if not may_be_unfilled(href):
         return False
     found = _UNFILLED.search(href)
     return bool(PLACEHOLDER.search(unquote(href)) or (found and found[1] not in page_url))

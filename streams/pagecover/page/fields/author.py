@@ -106,7 +106,7 @@ def _printed(layout: Layout, nearby: Nearby) -> Iterator[list[str]]:
     for piece in nearby.before:
         if (names := _byline(piece, layout, True)) and nearby.is_own(piece.element):
             yield names
-    for node in layout.in_story(_BYLINES):
+    for node in layout.in_story(_BYLINES) if layout.prose else ():
         around = node.parent if node.tag == "a" and node.parent else node
         inner = node.css_first("[class*=name], a") or node
         found = around.css("a[rel~=author]")[:MAX_NAMES] or [inner]

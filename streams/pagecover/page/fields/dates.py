@@ -83,9 +83,14 @@ def has_year(text: str) -> bool:
 
 def find_date(text: str, language: str) -> PrintedDate | None:
     """The first whole date in a short text."""
-    matches = (match for form in _FORMS for match in form.finditer(text))
-    found = (PrintedDate(day, *match.span()) for match in matches if (day := _day(match, language)))
-    return min(found, key=lambda date: date.start, default=None)
+    found = None
+    for form in _FORMS:
+        for match in form.finditer(text):
+            if (not found or match.start() < found.start) and (day := _day(match, language)):
+                found = PrintedDate(day, *match.span())
+        if found and found.start == 0:
+            break
+    return found
 
 
 def printed_instant(text: str, date: PrintedDate, language: str) -> str:

@@ -23,10 +23,11 @@ _NOT_STORY = (
     | v.PROMOTION | v.HIDDEN | v.PORTRAIT | v.SHARING
 )  # fmt: skip
 _NOT_STORY_TAGS = frozenset({"noscript", "form", "video", "audio", "figcaption"})
-_NOTICE = re.compile(
-    r"affiliate|(?:earn|receive) (?:an? )?(?:small )?commission|(?:uses?|verwendet) cookies"
-    r"|enable javascript|javascript (?:is|must be) |your browser|all rights reserved|©"
-)
+_NOTICES = (
+    "affiliate link", "affiliate commission", "earn a commission", "small commission", "©",
+    "use cookies", "uses cookies", "verwendet cookies", "enable javascript", "your browser does",
+    "all rights reserved",
+)  # fmt: skip
 _SENTENCE_END = re.compile(
     r"""[.!?…؟।](?<!\b\w\.)(?<![A-Z][a-z]\.)(?<!\d\.)["'”’»)]?(?= |$)|[。！？]」?"""
 )
@@ -96,7 +97,7 @@ def _is_prose(text: str, page: Metadata) -> bool:
     is_short = len(text) < 2 * SHORTEST_PROSE
     if is_short and (has_stamp(text) or (BY.match(text) and not text.endswith("."))):
         return False
-    return not (len(text) < MAX_EXCERPT and _NOTICE.search(text.lower())) and bool(
+    return not (len(text) < MAX_EXCERPT and any(map(text.lower().__contains__, _NOTICES))) and bool(
         filled(text, page)
     )
 

@@ -45,7 +45,7 @@ _DATED = (
     "[class*=posted], .submitted, .postmetadata"
 )
 _UPDATED = "time, [class*=updated]"
-_OF_POST = "time[pubdate], time.published, time.entry-date, abbr.published"
+_OF_POST = "time[pubdate], .published"
 _UPDATE = re.compile(
     r"updat|modif|edited|revis|reviewed|changed|a[ck]?tuali|mise? à jour|aggiorn|geändert"
     r"|bearbeitet|\bstand\b|bijgewerkt|gewijzigd|uppdater|opdater|oppdater|päivit|frissít|güncel"

@@ -17,7 +17,7 @@ PLACEHOLDER = re.compile(
     r"|\{[a-z]{2,20}[._][\w.]{2,50}\}|__[A-Z_]{4,50}__"
 )
 _NOTHING = frozenset({"undefined", "null", "None", "NaN", "%s"})
-SUSPECT = re.compile(r"[{%\[]|__|undefined|null|None|NaN")  # a quick search, to spare the slow ones
+_SIGNS = ("{", "%", "[", "__", *_NOTHING)
 
 
 def first(read: Callable[[object], str | None], values: Iterable[object]) -> str | None:
@@ -31,11 +31,16 @@ def stated(page: Metadata, layout: Layout, metas: Iterable[str], key: str) -> It
     yield from map(item_value, layout.own(page.items.get(key.lower(), [])))
 
 
+def may_be_unfilled(text: str) -> bool:
+    """A quick test, to spare the slow ones."""
+    return any(map(text.__contains__, _SIGNS))
+
+
 def filled(text: str | None, page: Metadata) -> str | None:
     """None for `{{ title }}` or `undefined | Shop`. A page that shows code may discuss either."""
     if not text or text in _NOTHING:
         return None
-    if not SUSPECT.search(text):
+    if not may_be_unfilled(text):
         return text
     if not PLACEHOLDER.search(text) and _NOTHING.isdisjoint(SEPARATOR.split(text)):
         return text
