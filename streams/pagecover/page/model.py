@@ -47,13 +47,17 @@ class ReadOptions:
     # Candidates under this score are left out, and at most `limit` are returned.
     min_score: float = 0.0
     limit: int = 200
-    variants: int = 4  # the most sizes to list of each
+    every_size: bool = False  # list far more of each candidate's sizes than are ever downloaded
     explain: bool = False  # list all of `Reading.rejected`
     asked_url: str | None = None  # before redirects
     known: KnownPage | None = None
     agent: str = "pagecover"  # our name in robots directives
     xhtml: bool = False  # it is served as XML, where any element may close itself
     encoding: str = "utf-8"  # of the queries in its links. `read_page` fills it in
+
+    @property
+    def variants(self) -> int:
+        return 16 if self.every_size else 4
 
 
 class Variant(NamedTuple):

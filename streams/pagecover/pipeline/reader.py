@@ -28,7 +28,6 @@ log = logging.getLogger(__name__)
 
 # Raise it when pages are read for more than before, so that known pages are read again.
 READER_VERSION = 3
-_ARCHIVED_VARIANTS = 16
 _MEMORY_BYTES = 256 * 2**20
 _MEMORY_PER_PAGE_BYTE = 12
 # Of a page that cannot be read within the limits, this much is tried: it holds the head.
@@ -169,12 +168,11 @@ class PageReader:
             prefer=tuple(rule.prefer for rule in rules if rule.prefer),
             exclude=tuple(selector for rule in rules for selector in rule.exclude),
             explain=explain or rescored,
+            every_size=bool(content.event.archive_ref),  # a browser captures the one that it chose
             asked_url=content.event.url,
             xhtml=content.media_type == "application/xhtml+xml",
             known=KnownPage(last.page.fields.get("title"), last.page.text_size) if last else None,
         )
-        if content.event.archive_ref:  # a browser captures one size of a picture, of its own choice
-            options = replace(options, variants=_ARCHIVED_VARIANTS)
         if rescored or any(rule.exclude_urls for rule in rules):  # any picture may come first
             return replace(options, min_score=0, limit=self._limits.ordered_candidates)
         return options

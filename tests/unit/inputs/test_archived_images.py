@@ -27,6 +27,7 @@ from tests.support.web import browse
 from tests.unit.inputs.reading import Reading
 
 LIVE = 800  # the width of the picture that the site has now
+SIDES = (2000, 1500, 1000, 700, 460)  # of a srcset, whose last is the last to be tried
 SMALL = {"renditions": [{"name": "small", "size": "50x50"}]}
 
 
@@ -86,7 +87,7 @@ async def work(tmp_path, origin):
 async def test_a_picture_may_be_anywhere_in_the_runs_files(work, origin):
     url = origin.url
     packed = "Content-Type: application/octet-stream\r\nContent-Encoding: gzip\r\n"
-    sizes = ", ".join(f"/sized-{side}w.jpg {side}w" for side in (2000, 1500, 1000, 700, 460))
+    sizes = ", ".join(f"/sized-{side}w.jpg {side}w" for side in SIDES)
     names = ("before", "after", "elsewhere", "moved", "again", "é b", "a")
     first = work.file(
         "1.warc",
@@ -148,6 +149,17 @@ async def test_a_file_that_was_forgotten_mends_its_pages_at_once(work, origin):
     assert await work.enrich(pages, work.file("more.warc", image(work.image, 410))) == {"/p": 410}
 
 
+async def test_an_offline_run_leaves_what_live_pages_are_owed(work, origin):
+    origin.serve("/a.jpg", status=503)
+    live = json.dumps({"url": work.url, "body": story("/a.jpg").decode()})
+    await work.enrich(work.file("live.jsonl", live.encode()))
+    origin.seen.clear()
+    work.collection.runner.pipeline.resources.archives.offline = True
+    document = await work.refreshed()
+    assert (document["image_status"], origin.paths) == ("failed", [])
+    assert document["image_retry_at"]
+
+
 async def test_an_archived_picture_stands_until_a_live_visit(work, origin):
     whole = work.file("1.warc", work.page(day=1), image(work.image, 410))
     assert await work.enrich(whole) == {"/p": 410}
@@ -159,8 +171,10 @@ async def test_an_archived_picture_stands_until_a_live_visit(work, origin):
 
 
 async def test_the_retry_of_a_better_picture_keeps_the_archived_one(work, origin):
-    declared = b'<meta property="og:image" content="/lead.jpg">' + story("/a.jpg")
-    whole = work.file("1.warc", work.page(body=declared), image(work.image, 410))
+    sizes = [origin.serve(f"/a-{side}w.jpg", photo(LIVE)) + f" {side}w" for side in SIDES]
+    shown = story("/a-2000w.jpg", f'srcset="{", ".join(sizes)}"')
+    declared = b'<meta property="og:image" content="/lead.jpg">' + shown
+    whole = work.file("1.warc", work.page(body=declared), image(f"{origin.url}/a-460w.jpg", 410))
     assert await work.enrich(whole) == {"/p": 410}
     assert width(await work.refreshed()) == 410
     assert origin.paths == ["/lead.jpg"] * 2

@@ -38,6 +38,7 @@ class CandidateGroup:
 
     def addresses(self, base: str, options: ReadOptions, brief: bool = False) -> list[Variant]:
         """Absolute, and in the order in which to try them. `brief` looks at fewer sizes."""
+        brief = brief and not options.every_size
         variants = distinct(self._variants(not options.boxes, brief))
         if len(variants) > 1:
             variants = in_order(variants, self._ratio(), options)
