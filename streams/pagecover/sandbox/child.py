@@ -1,4 +1,4 @@
-"""A sandbox process: it runs one call at a time under limits that the kernel enforces."""
+"""A sandbox process: it runs one call at a time, under limits that the kernel enforces."""
 
 import contextlib
 import functools
@@ -9,14 +9,17 @@ import resource
 import signal
 import socket
 import sys
+import time
 import traceback
 from pathlib import Path
 from typing import Any
 
-from pagecover.sandbox.frames import LENGTH, frame
+from pagecover.sandbox.messages import LENGTH, Reply, Request
 
 # A large job can leave a heap that never shrinks, so a process that stays past this is replaced.
 _RETIRE_BYTES = 160 * 2**20
+# Answers are held back for this long at most, to be sent together.
+_HOLD_SECONDS = 0.04
 _STATM = Path("/proc/self/statm")
 _OOM_SCORE = Path("/proc/self/oom_score_adj")
 
@@ -28,8 +31,8 @@ def _resolve(name: str) -> Any:
     return function
 
 
-def _call(request: bytes) -> tuple[str, Any]:
-    name, args, cpu_seconds, memory_bytes = pickle.loads(request)
+def _call(request: Request) -> tuple[str, Any]:
+    name, args, cpu_seconds, memory_bytes = request
     function = _resolve(name)
     ceiling = resource.getrlimit(resource.RLIMIT_DATA)[1]
     _limit_data(memory_bytes, ceiling)
@@ -67,17 +70,25 @@ def serve(channel: socket.socket) -> None:
         _OOM_SCORE.write_text("1000")  # if memory runs out all the same, spare the parent
     # A supervisor signals every process at once, and the parent needs this one while it drains.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    while header := channel.recv(LENGTH.size, socket.MSG_WAITALL):
-        (length,) = LENGTH.unpack(header)
-        request = channel.recv(length, socket.MSG_WAITALL)
-        while len(request) < length:  # a stop signal cuts the wait short
-            if not (more := channel.recv(length - len(request), socket.MSG_WAITALL)):
+    requests = channel.makefile("rb")
+    while True:
+        _run_batch(pickle.load(requests), channel)
+
+
+def _run_batch(batch: list[Request], channel: socket.socket) -> None:
+    answers, since = [], time.monotonic()
+    while batch:
+        answers.append(answer := _call(batch.pop(0)))
+        short = answer[0] == "memory"
+        if short or not batch or time.monotonic() - since > _HOLD_SECONDS:
+            reply = Reply(answers, retire=short or _resident_bytes() > _RETIRE_BYTES)
+            payload = pickle.dumps(reply, protocol=5)
+            channel.sendall(LENGTH.pack(len(payload)) + payload)
+            if reply.retire:
                 return
-            request += more
-        kind, value = _call(request)
-        channel.sendall(b"".join(frame((kind, value, _resident_bytes() > _RETIRE_BYTES))))
+            answers, since = [], time.monotonic()
 
 
 if __name__ == "__main__":
-    with contextlib.suppress(ConnectionError):
+    with contextlib.suppress(ConnectionError, EOFError, pickle.UnpicklingError):
         serve(socket.socket(fileno=int(sys.argv[1])))

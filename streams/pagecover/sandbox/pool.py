@@ -1,32 +1,23 @@
 """Runs functions in sandbox processes, off the event loop.
 
-The processes are plain interpreters, not `multiprocessing` children: those import the caller's
-main module again, which a library must not do.
+Calls that have to wait are handed over several at a time. That saves trips, and each side then
+runs the same code many times in a row, which is quicker.
 """
 
 import asyncio
-import contextlib
-import os
-import pickle
+import math
 import signal
-import socket
-import subprocess
-import sys
-from collections.abc import AsyncIterator
-from typing import Any, Self
+from collections import deque
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
 
 from pagecover.process import require_posix
 from pagecover.sandbox.capacity import Capacity
-from pagecover.sandbox.frames import LENGTH, frame
+from pagecover.sandbox.messages import Request
+from pagecover.sandbox.process import Process
 
-_ENVIRONMENT = {
-    "VIPS_CONCURRENCY": "1",
-    "MALLOC_ARENA_MAX": "1",
-    # Keep freed memory for the next call: asking the kernel for it again is a tenth of the work.
-    "MALLOC_TRIM_THRESHOLD_": str(48 * 2**20),
-    "MALLOC_MMAP_THRESHOLD_": str(16 * 2**20),
-}
-_SOCKET_BUFFER = 2**20
+_BATCH_CALLS, _BATCH_BYTES = 12, 2 * 2**20
 # A call that takes this many times its processor time by the clock is stuck, not slow.
 _STUCK_FACTOR = 20
 
@@ -39,45 +30,16 @@ class CallFailed(Exception):
     """The function raised. The message is its traceback."""
 
 
-class _Process:
-    def __init__(
-        self,
-        child: subprocess.Popen[bytes],
-        reader: asyncio.StreamReader,
-        writer: asyncio.StreamWriter,
-    ) -> None:
-        self._child, self._reader, self._writer = child, reader, writer
+@dataclass(slots=True)
+class _Call:
+    request: Request
+    slots: int = 1  # with all of them, nothing else runs
+    batched: bool = True
+    answer: asyncio.Future[tuple[str, Any]] = field(default_factory=asyncio.Future)
 
-    @classmethod
-    async def start(cls) -> Self:
-        ours, theirs = socket.socketpair()
-        ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BUFFER)
-        with theirs:
-            streams = await asyncio.open_unix_connection(sock=ours, limit=_SOCKET_BUFFER)
-            child = subprocess.Popen(  # noqa: ASYNC220 (it returns at once)
-                [sys.executable, "-P", "-m", "pagecover.sandbox.child", str(theirs.fileno())],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                env=os.environ | _ENVIRONMENT | {"PYTHONPATH": _import_path()},
-                start_new_session=True,  # Ctrl-C is for the parent
-            )
-        return cls(child, *streams)
-
-    async def call(self, request: object) -> Any:
-        self._writer.writelines(frame(request))
-        (length,) = LENGTH.unpack(await self._reader.readexactly(LENGTH.size))
-        return pickle.loads(await self._reader.readexactly(length))
-
-    def end(self) -> int:
-        """Its exit status, which tells how it died if it was dead already."""
-        self._child.kill()
-        self._writer.transport.abort()
-        return self._child.wait()
-
-
-def _import_path() -> str:
-    return os.pathsep.join(filter(None, sys.path))
+    @property
+    def size(self) -> int:
+        return sum(len(each) for each in self.request.args if isinstance(each, bytes))
 
 
 class Sandbox:
@@ -90,14 +52,15 @@ class Sandbox:
     def __init__(self, processes: int | None = None) -> None:
         require_posix()
         self._processes, self._memory_bytes = Capacity.of(processes)
-        self._queue = asyncio.Lock()
-        self._slots = asyncio.Semaphore(self._processes)
-        self._idle: list[_Process] = []
+        self._free_slots = self._processes
+        self._waiting = deque[_Call]()
+        self._running: dict[asyncio.Task[None], deque[_Call]] = {}
+        self._idle: list[Process] = []
 
     @property
     def busy(self) -> bool:
         """A call would have to wait for a process."""
-        return self._slots.locked()
+        return bool(self._waiting) or not self._free_slots
 
     def close(self) -> None:
         while self._idle:
@@ -107,14 +70,12 @@ class Sandbox:
         """`function` is named as `module:name`, so that only the sandbox has to import it."""
         most = min(memory_bytes, self._memory_bytes)
         share = min(most, self._memory_bytes // self._processes)
-        async with self._reserved(1):
-            kind, value = await self._call((function, args, cpu_seconds, share), cpu_seconds)
+        kind, value = await self._answer(_Call(Request(function, args, cpu_seconds, share)))
         # A process that was killed from outside says nothing about the input. And a library that
         # is short of memory may raise anything, or crash.
         if kind == "killed" or (kind not in ("value", "time") and share < most):
-            async with self._reserved(self._processes):
-                self.close()  # idle processes hold memory too
-                kind, value = await self._call((function, args, cpu_seconds, most), cpu_seconds)
+            request = Request(function, args, cpu_seconds, most)
+            kind, value = await self._answer(_Call(request, self._processes, batched=False))
         match kind:
             case "value":
                 return value
@@ -128,32 +89,82 @@ class Sandbox:
                 raise RuntimeError(f"a sandbox process exited with status {value}")
         raise Overrun("too much memory")
 
-    @contextlib.asynccontextmanager
-    async def _reserved(self, slots: int) -> AsyncIterator[None]:
-        async with contextlib.AsyncExitStack() as held:
-            async with self._queue:  # or two calls that each want every slot would deadlock
-                for _ in range(slots):
-                    await held.enter_async_context(self._slots)
-            yield
-
-    async def _call(self, request: object, cpu_seconds: float) -> tuple[str, Any]:
-        """How the call ended, and its value or the detail of its failure."""
-        process = self._idle.pop() if self._idle else await _Process.start()
+    async def _answer(self, call: _Call) -> tuple[str, Any]:
+        self._waiting.append(call)
+        if self._free_slots:  # not at once: others may come in this turn of the event loop
+            asyncio.get_running_loop().call_soon(self._dispatch)
         try:
-            async with asyncio.timeout(cpu_seconds * _STUCK_FACTOR + 30):
-                kind, value, retire = await process.call(request)
+            return await call.answer
+        except asyncio.CancelledError:
+            for task, batch in self._running.items():
+                if batch and all(each.answer.done() for each in batch):
+                    task.cancel()
+            raise
+
+    def _dispatch(self) -> None:
+        while self._waiting and self._waiting[0].slots <= self._free_slots:
+            if not (batch := self._next_batch()):
+                continue
+            if (slots := batch[0].slots) > 1:
+                self.close()  # idle processes hold memory too
+            self._free_slots -= slots
+            self._running[task := asyncio.create_task(self._run(batch))] = batch
+            task.add_done_callback(partial(self._ended, slots))
+
+    def _next_batch(self) -> deque[_Call]:
+        """Its share of the waiting calls, so that no process stands idle beside a long batch."""
+        most = min(_BATCH_CALLS, math.ceil(len(self._waiting) / self._processes))
+        calls = [self._waiting.popleft()]
+        room = _BATCH_BYTES - calls[0].size
+        while len(calls) < most and calls[0].batched and self._waiting[0].batched:
+            if (room := room - self._waiting[0].size) < 0:
+                break
+            calls.append(self._waiting.popleft())
+        wanted = (call for call in calls if not call.answer.done())
+        return deque(sorted(wanted, key=lambda call: call.request.function))
+
+    def _ended(self, slots: int, task: asyncio.Task[None]) -> None:
+        left = [call for call in self._running.pop(task) if not call.answer.done()]
+        if not task.cancelled() and (error := task.exception()):
+            for call in left:
+                call.answer.set_exception(error)
+        else:
+            self._waiting.extendleft(reversed(left))
+        self._free_slots += slots
+        self._dispatch()
+
+    async def _run(self, batch: deque[_Call]) -> None:
+        """Each call leaves the batch when it has its answer. Any that are left wait again."""
+        process, retire = self._idle.pop() if self._idle else await Process.start(), False
+        try:
+            process.send([call.request for call in batch])
+            while batch and not retire:
+                seconds = max(call.request.cpu_seconds for call in batch) * _STUCK_FACTOR + 30
+                async with asyncio.timeout(seconds):
+                    answers, retire = await process.receive()
+                for answer in answers:
+                    _settle(batch.popleft(), answer)
         except (asyncio.IncompleteReadError, OSError):
-            status = process.end()
-            if status == -signal.SIGKILL:
-                return "killed", None
-            if status == -signal.SIGPROF:
-                return "time", None
-            return ("crash", -status) if status < 0 else ("exit", status)
+            death = _death(process.end())
+            if len(batch) == 1:
+                _settle(batch.pop(), death)
+            for call in batch:  # to find out which of them it was
+                call.batched = False
         except BaseException:
             process.end()
             raise
-        if retire or kind == "memory":
-            process.end()
         else:
-            self._idle.append(process)
-        return kind, value
+            process.end() if retire else self._idle.append(process)
+
+
+def _settle(call: _Call, answer: tuple[str, Any]) -> None:
+    if not call.answer.done():
+        call.answer.set_result(answer)
+
+
+def _death(status: int) -> tuple[str, Any]:
+    if status == -signal.SIGKILL:
+        return "killed", None
+    if status == -signal.SIGPROF:
+        return "time", None
+    return ("crash", -status) if status < 0 else ("exit", status)

@@ -34,6 +34,32 @@ async def test_a_call_past_the_limits_costs_only_itself(run, call, cause):
     assert await run("builtins:abs", -1) == 1
 
 
+@pytest.mark.parametrize(
+    "fault",
+    [("builtins:sum", range(10**12)), ("builtins:bytearray", 2**30), ("os:abort",)],
+    ids=["time", "memory", "crash"],
+)
+async def test_the_other_calls_of_its_batch_get_their_answers(run, fault):
+    calls = [run("builtins:abs", -1), run(*fault), run("posix:fspath", "later")]
+    before, failed, after = await asyncio.gather(*calls, return_exceptions=True)
+    assert (before, type(failed), after) == (1, Overrun, "later")
+
+
+async def test_a_call_that_is_cancelled_within_a_batch_costs_the_others_nothing(run):
+    first, second = (asyncio.ensure_future(run("time:sleep", 0.2)) for _ in range(2))
+    third = asyncio.ensure_future(run("time:strftime", "third"))
+    await asyncio.sleep(0.05)
+    first.cancel()
+    assert (await second, await third) == (None, "third")
+
+
+async def test_the_keys_of_the_store_stay_outside(run, monkeypatch):
+    names = "PAGECOVER_OBJECTSTORE__SECRETKEY", "AWS_SECRET_ACCESS_KEY"
+    for name in names:
+        monkeypatch.setenv(name, "secret")
+    assert [await run("os:getenv", name) for name in names] == [None, None]
+
+
 async def test_waiting_is_not_counted_as_work(run):
     assert await run("time:sleep", 0.7) is None
 
