@@ -42,6 +42,7 @@ class Job(NamedTuple):
     last: Record | None
     pin: Pin | None
     action: PageEvent | None = None
+    file: Content | None = None  # only within `Pipeline.read`: the page is a picture or a PDF
 
 
 def rebased(retry: Job, began_with: Record, latest: Record | None) -> Job | None:

@@ -1,66 +1,56 @@
-"""The pipeline's I/O, in order. `admission.py` and `transitions.py` make the decisions."""
+"""The pipeline's I/O, in order: `read` has an event planned, and `finish` carries that out."""
 
 import asyncio
 import contextlib
-import logging
 import time
 from collections.abc import AsyncIterator
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from pagecover import times
 from pagecover.config import Config
-from pagecover.events.page import PageEvent, Sitemap
-from pagecover.failure import Failure
-from pagecover.fetch.errors import shown
+from pagecover.events.page import PageEvent
 from pagecover.images.loader import ImageRequest
 from pagecover.images.renditions import Destination
 from pagecover.pipeline import (
     actions,
-    admission,
     archives,
-    clock,
     counters,
     files,
     result,
     transitions,
 )
-from pagecover.pipeline.admission import Carry, Hold, Read, admit_not_content
-from pagecover.pipeline.changes import Job, Trigger, next_record, next_visit
-from pagecover.pipeline.content import Content, title_hash
-from pagecover.pipeline.keys import Keys
-from pagecover.pipeline.reader import READER_VERSION, ParsedPage, ScoringFailed
+from pagecover.pipeline.admission import Hold
+from pagecover.pipeline.changes import Job, next_record
+from pagecover.pipeline.planner import Planner
 from pagecover.pipeline.resources import Resources
 from pagecover.pipeline.result import Result
 from pagecover.pipeline.site_view import SiteView
-from pagecover.pipeline.transitions import Context, Keep, Select
+from pagecover.pipeline.transitions import Keep
 from pagecover.pipeline.turns import Turn
-from pagecover.record import ImageState, NotSearched, Record
-from pagecover.recrawl.advice import Advice, advise
-from pagecover.recrawl.gate import Gate
-from pagecover.sites.memory import SiteMemory
+from pagecover.record import ImageState, Record
 from pagecover.storage.objects import FolderStore, ObjectStore
+
+if TYPE_CHECKING:  # the library loads no RocksDB
+    from pagecover.sites.memory import SiteMemory
 
 # Bodies fetched by `body_ref` are outside the caller's byte budget, so limit how many load at once.
 _REFERENCED_AT_ONCE = 8
-_SCORING_FAILED = Failure("scoring", "featuredImage.scoring failed", "temporary")
-
-log = logging.getLogger(__name__)
 
 
 class Pipeline:
     """It knows nothing of Kafka or the table. Its caller hands it one event of a URL at a time."""
 
     def __init__(
-        self, resources: Resources, destination: Destination, sites: SiteMemory | None
+        self, resources: Resources, destination: Destination, sites: "SiteMemory | None"
     ) -> None:
         self.resources = resources
         self.config = config = resources.config
         self.sites = sites if config.featured_image.site_memory else None
-        self.gate = Gate(config.recrawl)
+        self._planner = planner = Planner(resources, destination)
+        self.gate, self.advise = planner.gate, planner.advise
         self.objects, self.prefix = destination.objects, destination.prefix
         self.finished = 0  # pages, not counting those that were parked
-        self._keys = Keys(resources, destination)
         self._referenced = asyncio.Semaphore(_REFERENCED_AT_ONCE)
 
     @classmethod
@@ -72,7 +62,7 @@ class Pipeline:
         *,
         prefix: str,
         patient: bool = False,
-        sites: SiteMemory | None = None,
+        sites: "SiteMemory | None" = None,
     ) -> AsyncIterator[Self]:
         """`prefix` starts each object's key. A patient pipeline waits out the store's outages."""
         async with contextlib.AsyncExitStack() as opened:
@@ -97,11 +87,20 @@ class Pipeline:
 
         With `repeat`, a duplicate gets its document again.
         """
-        last = last and self._keys.upgraded(last, event.url)
-        if event.action:
-            return await self._act(event, last)
+        last = last and self._planner.keys.upgraded(last, event.url)
         async with self._referenced if event.body_ref else contextlib.nullcontext():
-            return await self._read(event, last, repeat)
+            if event.action:
+                step = await self._planner.action(event, last)
+            else:
+                step = await self._planner.visit(event, last, repeat)
+            if isinstance(step, Job) and step.file:  # scaled now, so that the job holds no body
+                state = await self._carry_out(step, SiteView(None, step))
+                return step._replace(plan=Keep(state), file=None)
+        if isinstance(step, Job):
+            return step
+        if self.sites and last and step.record and step.record.forgotten:
+            self.sites.learn(last.host, event.id, None)
+        return self._counted(step, event=event)
 
     async def finish(self, job: Job, turn: Turn | None = None) -> Result:
         """All that needs the network. Any binaries are stored when this returns.
@@ -130,7 +129,8 @@ class Pipeline:
     async def retry(self, record: Record) -> Job:
         """Do what is owed with no new event. `finish` then needs no network for the job."""
         assert record.url
-        job = await self._job_without_fetch(record.url, self._keys.upgraded(record, record.url))
+        last = self._planner.keys.upgraded(record, record.url)
+        job = await self._planner.without_fetch(record.url, last)
         site = SiteView(self.sites, job)
         if isinstance(job.plan, Keep):
             job = job._replace(plan=site.reselection(job.plan.state) or job.plan)
@@ -144,170 +144,7 @@ class Pipeline:
                 each for each in traits.all if sites.is_the_sites(each) != (each in traits.withheld)
             )
 
-    def advise(self, url: str, sitemap: Sitemap | None, last: Record | None, now_ms: int) -> Advice:
-        """What the gate would say to a fetch, and whether a 304 would do."""
-        needs_page = False
-        if last:
-            state = self._keys.upgraded(last, url).image
-            searched = self.resources.reader.searches(last.visit.content_type or "")
-            needs_page = transitions.needs_body(state, self._context(url, now_ms), searched)
-            needs_page |= searched and last.page.reader_version < READER_VERSION
-        return advise(self.gate, url, sitemap, last, now_ms, needs_page)
-
-    async def _act(self, event: PageEvent, last: Record | None) -> Result | Job:
-        if hold := actions.refusal(event, last):
-            return self._skip(event, last, hold)
-        if event.action in ("forget", "block", "unblock"):
-            if self.sites and last:
-                self.sites.learn(last.host, event.id, None)
-            return self._counted(actions.forget(event, last, times.now_ms()), event=event)
-        assert last
-        job = await self._job_without_fetch(last.url or event.url, last, event)
-        if event.action == "refresh":
-            return job
-        pin, plan = actions.pin(event, last, job.context)
-        return job._replace(pin=pin, plan=plan)
-
-    async def _job_without_fetch(
-        self, url: str, last: Record, action: PageEvent | None = None
-    ) -> Job:
-        found = await self._checked(last, last.visit.fetched_ms, ask=bool(action))
-        context = self._context(url, last.visit.fetched_ms, objects_lost=not found)
-        context, last = context._replace(eager=bool(action)), found or last
-        gone = last.change == "gone"
-        plan = transitions.plan_without_page(last.image, context, gone, its_turn=True)
-        trigger: Trigger = "action" if action else "retry"
-        return Job(url, trigger, last.visit, last.page, gone, plan, context, last, last.pin, action)
-
-    async def _read(self, event: PageEvent, last: Record | None, repeat: bool) -> Result | Job:
-        now_ms, settings = times.now_ms(), self.config.featured_image
-        content = await self._load(event) if clock.is_same_instant(event, last) else None
-        duplicate = bool(last and content and content.hash == last.visit.event_hash)
-        verdict = admission.admit(event, last, self.gate, settings, now_ms, duplicate, repeat)
-        if isinstance(verdict, Hold) and verdict.reason == "not-due":
-            verdict = await self._soft_404(event, last) or verdict
-        if isinstance(verdict, Hold):
-            return self._skip(event, last, verdict)
-        when = clock.visit_time(event, last, now_ms)
-        last = None if last and last.forgotten else last
-        content = content or await self._load(event)
-        if event.body_ref and admission.lacks_body(event, content.body, last, settings):
-            return self._skip(event, last, admission.NO_BODY)
-
-        found = last and await self._checked(last, when["fetched_ms"], event.force)
-        context = self._context(
-            event.url, when["fetched_ms"], event.force, bool(last and not found)
-        )
-        last, parsed = found or last, None
-        context = context._replace(archived=await self._is_archived(event, last))
-        if isinstance(verdict, Read):
-            parsed = await self._parse(content, last, context)
-        if parsed and parsed.not_content:
-            verdict, parsed = admit_not_content(parsed.not_content, last), None
-            if isinstance(verdict, Hold):
-                return self._skip(event, last, verdict)
-
-        gone = isinstance(verdict, Carry) and verdict.gone
-        pin = last.pin if last else None
-        if parsed and pin:
-            parsed, pin = actions.pinned(parsed, pin)
-        # A file that came with its event needs no download, so no delay holds it back.
-        at_hand = bool(parsed and content.body and files.is_own(parsed.candidates or ()))
-        context = context._replace(eager=True) if at_hand else context
-        if parsed:
-            page, plan = parsed.page, transitions.plan_image(last, parsed, context)
-        else:
-            assert last
-            plan = transitions.plan_without_page(last.image, context, gone)
-            page, plan = last.page, plan if gone else self._first_card(event, last, context) or plan
-        visit = next_visit(content, last, verdict, when)
-        trigger: Trigger = "duplicate" if duplicate else "visit"
-        job = Job(event.url, trigger, visit, page, gone, plan, context, last, pin)
-        if at_hand:  # now, since a job holds no body
-            state = await self._carry_out(job, SiteView(None, job), content=content)
-            return job._replace(plan=Keep(state))
-        return job
-
-    def _first_card(self, event: PageEvent, last: Record, context: Context) -> Keep | Select | None:
-        """For a 304 of a file that was not searched when its body came."""
-        reader = self.resources.reader
-        kind = reader.file_kind(last.visit.content_type or "")
-        if not (kind and isinstance(last.image, NotSearched)):
-            return None
-        plan = transitions.plan_image(last, reader.of_file(event.url, kind, last.page), context)
-        # A PDF's title is still to be read, so the next fetch is not to be conditional.
-        return plan._replace(complete=kind != "pdf") if isinstance(plan, Select) else plan
-
-    async def _is_archived(self, event: PageEvent, last: Record | None) -> bool:
-        """Then choosing again asks no site for that picture, so nothing need hold it back."""
-        if not (event.archive_ref and (archive := archives.of_event(event))):
-            return False
-        self.resources.archives.check(event.archive_ref)
-        return await self.resources.archives.holds_any(archive, archives.sought(last))
-
-    async def _soft_404(self, event: PageEvent, last: Record | None) -> Carry | None:
-        """It passes the gate as a real 404 does. Only a page with a new title is read."""
-        body = event.body or event.body_base64
-        if not (body and event.status < 300 and last and last.is_live and last.page.title_hash):
-            return None
-        if title_hash(body) == last.page.title_hash:
-            return None
-        context = self._context(event.url, event.fetched_ms)
-        parsed = await self._parse(await self._load(event), last, context)
-        verdict = parsed and parsed.not_content and admit_not_content(parsed.not_content, last)
-        return verdict if isinstance(verdict, Carry) else None
-
-    async def _load(self, event: PageEvent) -> Content:
-        return await Content.load(event, self.objects, self.config.limits.page_bytes)
-
-    async def _checked(self, last: Record, visit_ms: int, ask: bool) -> Record | None:
-        """The record, with the store in which its picture was found. None: the picture is lost."""
-        state = last.image
-        if isinstance(state, NotSearched) or not state.stored:
-            return last
-        aged = visit_ms - state.basis.checked_ms > self.config.featured_image.max_age
-        found = await self.resources.storages.existing(state.stored, ask=aged or ask)
-        if not found:
-            return None
-        if found is state.stored:
-            return last
-        return last.model_copy(update={"image": state.model_copy(update={"stored": found})})
-
-    def _context(
-        self, url: str, visit_ms: int, force: bool = False, objects_lost: bool = False
-    ) -> Context:
-        return Context(
-            ranking_key=self._keys.ranking(url),
-            rendition_key=self.resources.storages.key,
-            visit_ms=visit_ms,
-            now_ms=times.now_ms(),
-            max_age_ms=self.config.featured_image.max_age,
-            by_area=self.config.featured_image.strategy == "largest",
-            force=force,
-            objects_lost=objects_lost,
-        )
-
-    async def _parse(
-        self, content: Content, last: Record | None, context: Context
-    ) -> ParsedPage | None:
-        """None: these bytes have been read before, and all that came of them stands."""
-        reader = self.resources.reader
-        if last and not context.force and reader.has_read(content, last.page):
-            searched = reader.searches(content.media_type)
-            stands = transitions.ranking_stands(last.image, context.ranking_key, searched)
-            if stands and transitions.is_current(last.image, context):
-                return None
-        # `force` is how a user says that a page really has shrunk to next to nothing.
-        good = None if context.force else last
-        try:
-            return await reader.read(content, good)
-        except ScoringFailed as failure:  # the page must still get its document
-            log.error("%s: %s", shown(content.event.url), failure, exc_info=failure.__cause__)
-            return ParsedPage(failure.page, candidates=[], obstacle=_SCORING_FAILED)
-
-    async def _carry_out(
-        self, job: Job, site: SiteView, turn: Turn | None = None, content: Content | None = None
-    ) -> ImageState:
+    async def _carry_out(self, job: Job, site: SiteView, turn: Turn | None = None) -> ImageState:
         if isinstance(job.plan, Keep):
             return job.plan.state
         plan, began = site.withholding(job.plan), time.monotonic()
@@ -321,7 +158,7 @@ class Pipeline:
             archive=archives.of_visit(job.visit, job.last, job.context.force, job.action),
             referrer_policies=job.page.referrer_policies,
         )
-        request = files.request_for(request, plan.candidates, content)
+        request = files.request_for(request, plan.candidates, job.file)
         selector = self.resources.selector
         selection = await selector.select(plan.candidates, request, plan.incumbent, plan.failed)
         if turn:
@@ -330,10 +167,8 @@ class Pipeline:
             job.last.image if job.last else None, plan, selection, job.context
         )
 
-    def _skip(self, event: PageEvent, last: Record | None, hold: Hold) -> Result:
-        skip = result.skip(event, hold, admission.next_due_ms(event, last, hold, self.gate))
-        record = admission.after_hold(event, last, hold, times.now_ms())
-        return self._counted(Result(skip, record, hold.not_content), event=event)
+    def _skip(self, action: PageEvent, last: Record | None, hold: Hold) -> Result:
+        return self._counted(self._planner.skip(action, last, hold), event=action)
 
     def _counted(
         self, done: Result, job: Job | None = None, event: PageEvent | None = None

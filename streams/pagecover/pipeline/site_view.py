@@ -1,5 +1,7 @@
 """What site memory means for one page: which of its parts are the site's, and what it teaches."""
 
+from typing import TYPE_CHECKING
+
 from pagecover import urls
 from pagecover.failure import Failure
 from pagecover.page.candidates.links import Links
@@ -8,14 +10,16 @@ from pagecover.pipeline.changes import Job
 from pagecover.pipeline.transitions import SITES_OWN, Select
 from pagecover.record import ImageState, NotSearched
 from pagecover.record.traits import Traits, trait
-from pagecover.sites.memory import SiteMemory
 from pagecover.sites.sample import SampledPage
+
+if TYPE_CHECKING:  # the library loads no RocksDB
+    from pagecover.sites.memory import SiteMemory
 
 
 class SiteView:
     """With no `memory`, nothing is the site's."""
 
-    def __init__(self, memory: SiteMemory | None, job: Job) -> None:
+    def __init__(self, memory: "SiteMemory | None", job: Job) -> None:
         self._memory, self._job = memory, job
         self._url = url = urls.identity(job.url if job.gone else job.visit.final_url or job.url)
         self._host = urls.host(url)
