@@ -3,7 +3,9 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from html import unescape
+from itertools import chain
 from typing import Any
 
 import orjson
@@ -36,7 +38,23 @@ def kind_of(entity: Entity) -> str:
     """The first type, in lower case and without its vocabulary."""
     kind = entity.get("@type")
     kind = kind[0] if isinstance(kind, list) and kind else kind
-    return kind[-100:].rpartition("/")[2].lower() if isinstance(kind, str) else ""
+    return _unprefixed(kind[-100:]).lower() if isinstance(kind, str) else ""
+
+
+def _unprefixed(term: str) -> str:
+    """A term may be written in full, or behind a prefix such as "schema:"."""
+    return term.rpartition("/")[2].rpartition(":")[2]
+
+
+def _with_plain_keys(value: Any, depth: int = 0) -> Any:
+    if depth > 8:
+        return value
+    if isinstance(value, list):
+        return [_with_plain_keys(item, depth + 1) for item in value[:MAX_ENTITIES]]
+    if isinstance(value, dict):
+        keys = sorted(value, key=lambda key: ":" not in key)  # so that a plain key wins
+        return {_unprefixed(key): _with_plain_keys(value[key], depth + 1) for key in keys}
+    return value
 
 
 class Graph:
@@ -56,13 +74,15 @@ class Graph:
         # What the page is about, the likeliest first.
         self.subjects = [entity for _, entity in sorted(ranked, key=lambda pair: pair[0])][:5]
 
-    def _add(self, value: object, depth: int) -> None:
+    def _add(self, value: Any, depth: int) -> None:
         if depth > 5 or len(self.entities) >= MAX_ENTITIES:
             return
         if isinstance(value, list):
             for item in value[:MAX_ENTITIES]:
                 self._add(item, depth + 1)
         elif isinstance(value, dict):
+            if ":" in "".join(value):
+                value = _with_plain_keys(value)
             self.entities.append(value)
             for key in ("@graph", "mainEntity", "itemReviewed", "hasVariant"):
                 if key in value and kind_of(value) != "faqpage":
@@ -71,6 +91,8 @@ class Graph:
     def values(self, entity: Entity, key: str) -> list[Any]:
         """A property's values as a list, with references replaced by what they name."""
         value = entity.get(key)
+        if isinstance(value, dict):
+            value = value.get("@list") or value.get("@set") or value
         if not value:
             return []
         return [self._named(item) for item in (value[:20] if isinstance(value, list) else [value])]
@@ -82,6 +104,18 @@ class Graph:
             name = value.get("@id")
             return self._by_id.get(name, {}) | value if isinstance(name, str) else value
         return self._by_id.get(value, value) if isinstance(value, str) and "#" in value else value
+
+    def is_referred_to(self, entity: Entity) -> bool:
+        """Whether another entity has it as a value, as an organisation has its logo."""
+        return isinstance(name := entity.get("@id"), str) and name in self._references
+
+    @cached_property
+    def _references(self) -> set[str]:
+        properties = (v for each in self.entities for k, v in each.items() if k[:1] != "@")
+        lists = (v[:20] if isinstance(v, list) else [v] for v in properties)
+        values = chain.from_iterable(lists)
+        names = (value.get("@id") if isinstance(value, dict) else value for value in values)
+        return {name for name in names if isinstance(name, str)}
 
     def about(self, key: str) -> list[Any]:
         """The values of the first subject that has this property."""

@@ -51,6 +51,7 @@ class ReadOptions:
     explain: bool = False  # list all of `Reading.rejected`
     asked_url: str | None = None  # before redirects
     known: KnownPage | None = None
+    svg_and_videos: bool = True  # SVG files and the stills of embedded videos may be candidates
     agent: str = "pagecover"  # our name in robots directives
     xhtml: bool = False  # it is served as XML, where any element may close itself
     encoding: str = "utf-8"  # of the queries in its links. `read_page` fills it in

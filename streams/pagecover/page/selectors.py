@@ -7,7 +7,7 @@ from itertools import islice
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from pagecover.page.candidates.addresses import identify
-from pagecover.page.candidates.markup import AMP_ELEMENTS, read_element
+from pagecover.page.candidates.markup import PLACED_ELEMENTS, Element, read_element
 
 MAX_MATCHES = 2000
 _LITERAL = re.compile(r"""\\.|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'""")
@@ -48,15 +48,18 @@ def matching_or_inside(tree: LexborHTMLParser, selectors: tuple[str, ...]) -> li
             found[node.mem_id] = node
             if node.mem_id not in searched:
                 searched.update(inner.mem_id for inner in node.css("*"))
-                found |= {inner.mem_id: inner for inner in node.css(AMP_ELEMENTS)}
+                found |= {inner.mem_id: inner for inner in node.css(PLACED_ELEMENTS)}
     return list(found.values())
 
 
-def picture_keys(nodes: Iterable[LexborNode], base: str) -> set[str]:
+def picture_keys(
+    nodes: Iterable[LexborNode], base: str, known: dict[int, Element] | None = None
+) -> set[str]:
     """The keys of the pictures that these elements show, under any of their addresses."""
     keys: set[str] = set()
     for node in islice(nodes, MAX_MATCHES):
-        if element := read_element(node, base, chosen=True):
+        element = known.get(node.mem_id) if known else None
+        if element := element or read_element(node, base, chosen=True, svg=True):
             keys.add(element.identity.key)
             keys.update(identify(variant.url, base).key for variant in element.variants())
     return keys

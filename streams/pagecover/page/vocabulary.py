@@ -18,13 +18,14 @@ _MORE, _STORIES = 1 << 24, 1 << 25  # together, they name TEASERs
 _OFFER = 1 << 26  # as in "ad-price": the advert is a classified, and the page's subject
 
 _WORDS = {
-    LEAD: "hero featured feature lead cover main primary opener aufmacher principal destacada",
+    LEAD: "hero featured feature lead cover main primary opener aufmacher principal destacada "
+    "infobox",
     FIGURE: "figure caption",
     GALLERY: "gallery slideshow slider carousel swiper zoom lightbox",
     THUMBNAIL: "thumbs thumbnails swatch swatches",
     LOGO: "logo logos logotype logotipo wordmark favicon logomark sitelogo headerlogo mainlogo",
     SHARING: "share sharing social",
-    ICON: "icon icons sprite badge badges button btn emoji smiley smilies flag rating stars "
+    ICON: "icon icons ico sprite badge badges button btn emoji smiley smilies flag rating stars "
     "spinner loader loading spacer pixel payment payments social qr qrcode captcha arrow",
     PORTRAIT: "avatar avatars gravatar author authors autor auteur byline profile headshot bio "
     "contributor testimonial testimonials userpic signature postprofile",
@@ -64,11 +65,15 @@ TAGS: dict[str | None, int] = {
 }
 # An `aria-label` or `itemprop` is free text, so it counts only if it is one such word.
 LABELS = dict.fromkeys(_WORDS[ADVERT].split(), ADVERT) | {"author": PORTRAIT, "logo": LOGO}
-_CAMEL = re.compile("(?<=[a-z])(?=[A-Z])")
+_CAMEL = re.compile("(?<=[a-z])(?=[A-Z][a-z])")  # not the capitals of a generated name
 _LETTERS = bytes(ord(c.lower()) if c.isalpha() else 32 for c in map(chr, range(128))) + b" " * 128
 _KNOWN = frozenset(_MEANING)
 # WordPress copies a post's tags and categories into its classes, and layouts name what they hold.
-_NOT_A_ROLE = re.compile(r"(?<!\S)(?:tag|category|has|no|with|without)-\S*")
+_NOT_A_ROLE = re.compile(
+    r"(?<!\S)(?:tag|category|no)-\S*|(?<![a-z])(?:has|with|without)(?:-| (?=[A-Z]))\S*"
+)
+_HEX = re.compile(r"(?<![a-z\d])(?=[a-f]*\d)[a-f\d]{4,}(?![a-z\d])")
+_DESCRIPTIVE = 5  # words in a file's name
 
 
 def meaning(text: str) -> int:
@@ -76,6 +81,17 @@ def meaning(text: str) -> int:
     found = 0
     for word in _KNOWN.intersection(text[:300].encode(errors="ignore").translate(_LETTERS).split()):
         found |= _MEANING[word]
+    return found
+
+
+def file_meaning(name: str) -> int:
+    """An id may spell "ad" by chance, and a long name describes a scene, whatever its words."""
+    found = meaning(name)
+    if found & (ADVERT | PROMOTION | GENERIC | DECORATION | ICON):
+        name = _HEX.sub("", name[:300])
+        found = meaning(name)
+        if len(name.encode(errors="ignore").translate(_LETTERS).split()) >= _DESCRIPTIVE:
+            found &= ~(GENERIC | DECORATION | PROMOTION)
     return found
 
 

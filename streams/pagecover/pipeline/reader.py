@@ -71,6 +71,7 @@ class PageReader:
             limit=max(self._limits.candidates, settings.runners_up + 1)
             if ranked
             else self._limits.ordered_candidates,
+            svg_and_videos=not settings.norconex_class,
             agent=product_token(config.fetch.user_agent),
         )
 

@@ -22,6 +22,14 @@ HOSTILE = {
     "a JSON-LD cycle": ld('{"@type": "Article", "@id": "#a", "image": {"@id": "#a"}}'),
     "open comments in JSON-LD": ld("/*" * 100_000),
 }
+DEEP = {
+    "many style rules": "<style>" + ".a .a .a .a .b{background:url(/a.jpg)}" * 20_000 + "</style>",
+    "open style rules": "<style>" + "{background:url(/*" * 50_000 + "</style>",
+    "deep data": "<script>" + '{"image":' * 100_000 + "</script>",
+    "a cycle in data": f'<script>[{{"title": 1, "image": 0}}, "{TITLE}"]</script>',
+    "many players": '<iframe src="//youtube.com/embed/"></iframe>' * 5000,
+    "open JSON attributes": "<p a='{" * 20_000,
+}
 KEYS = ["@type", "@id", "@graph", "image", "url", "author", "name", "publisher", "logo", "width"]
 JSON = st.recursive(
     st.sampled_from([None, True, 7, 1e300, "", "#a", "Article", "/a.jpg", "\ud800", "http://["]),
@@ -50,6 +58,12 @@ def test_hostile_markup_costs_nothing_else(markup):
     assert reading.fields.title == TITLE
     assert reading.candidates[0].url.endswith("/card.jpg")
     assert len(reading.candidates) <= ReadOptions().limit
+
+
+@pytest.mark.parametrize("markup", DEEP.values(), ids=DEEP)
+def test_hostile_styles_and_data_give_no_picture(markup):
+    reading = read(page(after=markup))
+    assert (reading.fields.title, reading.candidates) == (TITLE, [])
 
 
 def test_texts_are_capped():

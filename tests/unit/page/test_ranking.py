@@ -23,6 +23,15 @@ from tests.unit.page.pages import (
 WINNER = "/photos/lead.jpg"
 LOGO = '<header><a href="/"><img src="/img/vp.png" alt="Valley Post"></a></header>'
 TEASERS = "".join(f'<a href="/news/{n}"><img src="/photos/t{n}.jpg">Story</a>' for n in range(5))
+LATEST = "".join(
+    f'<li><div class="featured-image"><img class="wp-post-image" src="/t{n}.jpg"></div>'
+    f'<a href="/news/{n}">Figs</a></li>'
+    for n in range(3)
+)
+CARDS = "".join(
+    f'<li><img src="/t{n}.jpg"><a href="/tag">New</a><h3><a href="/{n}">Figs</a></h3></li>'
+    for n in range(3)
+)
 FURNITURE = {
     "a logo that links home": {"before": LOGO},
     "a logo by its name": {"before": '<img src="/site-logo.png" width=400 height=300>'},
@@ -68,13 +77,20 @@ FURNITURE = {
     "a teaser that links its title": {
         "after": "<div><img src=/t.jpg><h3><a href=/b>Figs</a></h3></div>"
     },
+    "a block of the latest posts": {"story": f'<ul class="latest-posts">{LATEST}</ul>'},
+    "cards that link their titles": {"story": f"<ul>{CARDS}</ul>"},
+    "a smiley by its class": {"story": '<img class="mceSmilie" src="/s/clear.png" alt=":D">' * 3},
+    "an icon by a utility class": {"story": '<p class="w-8"><img class="w-full" src="/7.png"></p>'},
+    "a declared author": {
+        "head": og("/u/7.jpg") + ld('{"@type": "Article", "author": {"image": "/u/7.jpg"}}')
+    },
     "a closing promotion": {"prose": PROSE + '<div class="newsletter"><img src="/mail.jpg"></div>'},
 }
 SITE_CARDS = {
     "no image": og("/img/no-image.png"),
     "a file of the brand": og("/static/brand/wide.png"),
     "a logo by its alt": og("/m/8812.png") + meta("og:image:alt", "Valley Post logo"),
-    "the author": og("/u/7.jpg") + ld('{"@type": "Article", "author": {"image": "/u/7.jpg"}}'),
+    "a card with a build's hash": og("/vp-social-image.46ac2375.png"),
     "the site's shop": ld('{"@type": "Store", "name": "Valley Post", "image": "/shop.jpg"}'),
     "a default": og("/img/default-share.jpg"),
     "a sharing card": og("/img/og-image.png"),
@@ -93,9 +109,16 @@ def test_furniture_is_never_the_picture(parts):
 
 
 @pytest.mark.parametrize("head", SITE_CARDS.values(), ids=SITE_CARDS)
-def test_a_sites_own_card_loses_to_a_lead_picture_but_passes_alone(head):
-    assert best(page(LEAD, head=head)) == WINNER
-    assert len(ranked(page(head=head))) == 1
+def test_a_sites_own_card_is_the_site_image_and_not_the_pages(head):
+    assert ranked(page(LEAD, head=head)) == [WINNER]
+    alone = read(page(head=head))
+    assert alone.candidates == []
+    assert alone.site_image_url == alone.rejected[0].url
+
+
+def test_a_doubted_picture_passes_when_the_story_leads_with_it():
+    story = '<figure><img src="/img/og-image.jpg"></figure>'
+    assert best(page(story, head=og("/img/og-image.jpg"))) == "/img/og-image.jpg"
 
 
 def test_a_declared_picture_that_the_header_shows_as_the_logo_loses():
@@ -163,6 +186,7 @@ def test_the_home_page_keeps_the_sites_card():
         "/missing-hiker.jpg",
         "/iiif/ms4471/full/1200,/0/default.jpg",
         "/posts/482913/og.png",
+        "/api/og?post=7",
         "/a-crane-lifts-the-brewery-logo-onto-its-roof.jpg",
     ],
 )
@@ -190,6 +214,12 @@ def test_runners_up_stay_above_the_threshold_in_their_order():
         {"story": f'<div class="ad-gallery">{LEAD}</div>'},
         {"story": f'<div class="hero ads-after">{LEAD}</div>'},
         {"story": f'<div class="tag-logo has-sidebar headline">{LEAD}</div>'},
+        {"story": f'<div class="main--withSidebar adFHlH">{LEAD}</div>'},
+        {"story": f'<aside class="infobox">{LEAD}</aside>'},
+        {"story": f'<div class="product-media modal-opener"><img src="{WINNER}"></div>'},
+        {"story": f'<div class="slider" style="display: none"><img src="{WINNER}"></div>'},
+        {"story": f'<div><img src="{WINNER}"><a href="/staff/jo">Photo by Jo Ek</a></div>'},
+        {"story": f'<img src="{WINNER}" width=16 height=9><img src="/second.jpg">'},
         {"before": '<div class="layout sidebar-right author-jo">', "story": LEAD},
     ],
 )
@@ -235,3 +265,40 @@ def test_a_score_is_the_logistic_of_its_reasons_whatever_the_threshold():
     assert passing == [(each.url, each.score) for each in read(html).candidates]
     assert len(everything) == 3
     assert ranked(html, limit=1) == ["/card.jpg"]
+
+
+@pytest.mark.parametrize(
+    "rail",
+    [
+        '<ul class="thumbs"><li><img src="/p/back.jpg"><li><img src="/p/front.jpg"></ul>',
+        '<ul><li><img src="/I/41a._AC_US40_.jpg"><li><img src="/I/41b._AC_US40_.jpg"></ul>',
+        '<ul><li><img src="/g/a/s-l64.jpg"><li><img src="/g/b/s-l64.jpg"></ul>',
+    ],
+)
+def test_a_rail_of_thumbnails_does_not_demote_the_products_photograph(rail):
+    html = f"""<title>Pear press</title><div>{rail}<div><img src="/p/front.jpg"></div>
+        <h1>Pear press</h1><div><img src="/maker.jpg" width=970 height=600>{PROSE}</div></div>"""
+    assert best(html) == "/p/front.jpg"
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {"head": '<script>track({"image": "/Photos/Baskets.jpg"})</script>'},
+        {"after": '<a href="/news/orchard-harvest"><img src="/Photos/Baskets.jpg" width=100></a>'},
+    ],
+)
+def test_a_later_picture_wins_when_the_page_singles_it_out(parts):
+    story = '<img src="/ladders.jpg"><div><img src="/Photos/Baskets.jpg" fetchpriority=high></div>'
+    assert best(page(story)) == "/ladders.jpg"
+    assert best(page(story, **parts)) == "/Photos/Baskets.jpg"
+
+
+def test_a_flag_that_links_to_this_page_does_not_stand_for_it():
+    assert best(page(before='<a href="/news/orchard-harvest"><img src="/en.gif"></a>')) is None
+
+
+@pytest.mark.parametrize("name", ["3ad4f0c1-77ad-4c1e", "how-to-change-the-default-font-size"])
+def test_an_id_or_a_long_name_says_nothing_against_a_picture(name):
+    (plain,), (named,) = (read(page(f'<img src="/{n}.png">')).candidates for n in ("x", name))
+    assert named.score == plain.score

@@ -16,6 +16,8 @@ DECLARATIONS = {
     "image_src": ('<link rel="image_src" href="/a.jpg">', "image_src"),
     "a thumbnail": ('<meta name="thumbnail" content="/a.jpg">', "meta"),
     "microdata": ('<meta itemprop="image" content="/a.jpg">', "microdata"),
+    "a photo in microdata": ('<link itemprop="photo" href="/a.jpg">', "microdata"),
+    "RDFa": ('<link property="schema:image" href="/a.jpg">', "rdfa"),
     "a preload hint": ('<link rel="preload" as="image" href="/a.jpg">', "preload"),
 }
 JSON_LD = {
@@ -24,6 +26,19 @@ JSON_LD = {
     "a profile": '{"@type": "ProfilePage", "mainEntity": {"@type": "Person", "image": "/a.jpg"}}',
     "an article's video": '{"@type": "Article", "video": {"thumbnailUrl": "/a.jpg"}}',
     "after an empty reference": '{"@type": "Article", "image": [{"@id": []}, "/a.jpg"]}',
+    "a prefix": '{"@type": "schema:Article", "schema:image": {"schema:url": "/a.jpg"}}',
+    "the expanded form": '[{"@type": ["http://schema.org/Article"],'
+    '"http://schema.org/image": [{"@id": "/a.jpg"}]}]',
+    "an ordered list": '{"@type": "Article", "image": {"@list": ["/a.jpg"]}}',
+    "associated media": '{"@type": "Article", "associatedMedia": {"contentUrl": "/a.jpg"}}',
+    "a place's photo": '{"@type": "Hotel", "photo": {"url": "/a.jpg"}}',
+    "a screenshot": '{"@type": "WebApplication", "screenshot": "/a.jpg"}',
+    "an offer's picture": '{"@type": "Product", "offers": {"image": "/a.jpg"}}',
+    "a representative picture": '[{"@type": "WebPage"}, {"@type": "ImageObject", "url": "/b.jpg"},'
+    '{"@type": "ImageObject", "url": "/a.jpg", "representativeOfPage": true}]',
+    "a photograph beside a logo": '{"@graph": [{"@type": "Organization", "logo": [{"@id": "#l"}]},'
+    '{"@type": "ImageObject", "@id": "#l", "url": "/o.png"},'
+    '{"@type": "ImageObject", "@id": "#p", "url": "/a.jpg"}]}',
     "a string": '{"@type": "Recipe", "image": "/a.jpg"}',
     "a list of objects": '[{"@type": ["Product"], "image": [{"contentUrl": "/a.jpg"}]}]',
     "a main entity": '{"@type": "WebPage", "mainEntity": {"@type": "Event", "image": "/a.jpg"}}',
@@ -48,6 +63,9 @@ MARKUP = {
     "an AMP animation": '<html amp><amp-anim src="/a.jpg"></amp-anim>',
     "an AMP video": '<html amp><amp-video poster="/a.jpg" src="/film.mp4"></amp-video>',
     "an AMP story": '<html ⚡><amp-story poster-portrait-src="/a.jpg"></amp-story>',
+    "a key of JSON": f"""<img src="{SPACER}" data-dynamic='{{"/a.jpg": [500, 420]}}'>""",
+    "a value of JSON": """<img data-src='{"default": {"src": "\\/a.jpg"}}'>""",
+    "a widget's JSON": """<div data-slides='[{"url": "/a.jpg"}, {"url": "/b.jpg"}]'></div>""",
     "src": '<img src="/a.jpg">',
     "data-src over a spacer": f'<img src="{SPACER}" data-src="/a.jpg">',
     "a lazy source over any stand-in": '<img src="/grey.png" data-lazy-src="/a.jpg">',
@@ -109,7 +127,7 @@ def test_addresses_are_resolved_as_a_browser_would(head, expected):
 
 @pytest.mark.parametrize(
     "address",
-    ["/a.svg", "/a.SVG?v=2", "data:image/svg+xml,<svg/>", "javascript:a.b()", "/{{ image }}.jpg"],
+    ["/a.mp4", "/a.PDF?v=2", "data:image/svg+xml,<svg/>", "javascript:a.b()", "/{{ image }}.jpg"],
 )
 def test_what_cannot_give_pixels_is_no_candidate(address):
     assert ranked(page(f'<img src="{address}">', head=og(address)), min_score=0) == []

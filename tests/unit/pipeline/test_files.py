@@ -179,3 +179,13 @@ def test_enrich_fetches_each_listed_file_once(origin, tmp_path):
     done = commands.run(tmp_path, "enrich", "--urls", "-", "-c", "a.json", input="\n".join(listed))
     assert {each["image"]["url"] for each in commands.parsed(done.stdout)} == set(listed)
     assert sorted(origin.paths) == ["/jpeg", "/pdf", "/robots.txt", "/svg"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "status"), [({}, "ok"), ({"class": "FeaturedImageResolver"}, "none")]
+)
+async def test_norconexs_class_leaves_a_pages_svg_out(start, origin, settings, status):
+    host = await start(featuredImage=settings | {"strategy": "best"})
+    url = origin.serve("/tides.svg", svg())
+    body = f'<title>Tides</title><meta property="og:image" content="{url}">'.encode()
+    assert (await host.visit(**event(origin, body, "text/html"))).image_status == status

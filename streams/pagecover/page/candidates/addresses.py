@@ -22,10 +22,15 @@ _SIZE_SUFFIX = re.compile(rf"(?:[-_.@~](?:{_SIZE_NAME}|scaled|e\d{{13}}|crop_cen
 _SIZE_FOLDER = re.compile(
     rf"(?:{_SIZE_NAME}|max|resize|[a-z]{{1,2}}_\w+)$|.*(?:[,:=]|\dx\d|_w\d{{3}})"
 )
+# Amazon's image server takes its orders between the name and the extension: "71kQ._AC_SX679_.jpg".
+_INSTRUCTIONS = re.compile(r"\._[\w,]{1,80}$")
+_ORDERED_SIDE = re.compile(r"\._(?:[a-z\d,]{1,30}_){0,4}?[su][xylsr](\d{2,4})[_,]")
+# The longer side, as Blogger's "/s320/" and eBay's "/s-l64.jpg" give it.
+_BOUNDED_SIDE = re.compile(r"/s(?:-l(\d{2,4})\.|(\d{2,4})(?:-[a-z]{1,2})?/[^/]*+$)")
 _DRUPAL_STYLE = re.compile(r"/styles/[^/]+/public")
 _ASSET_ID = re.compile(r"(?=[a-z]{0,15}\d[a-z]{1,15}\d)[a-z\d]{16}|[\da-f]{8}-[\da-f]{4}-")
 _WIDTH_AND_QUALITY = re.compile(r"-\d{2,3}0-[5-9][05]$")
-_NAMES_A_FILE = re.compile(r"(?:^|[&_])(?:id|file|src|path|title|text)=")
+_NAMES_A_FILE = re.compile(r"(?:^|[&_])(?:id|slug|file|src|path|title|text)=")
 _SIZE_PARAMETER = re.compile(
     r"(?:^|&)(?:[whqv]|width|height|wid|hei|size|resize|fit|crop|quality|qlt|dpr|auto|fm|fmt"
     r"|format|optimize|cb)=[^&]*|\$[\w-]+\$"
@@ -47,7 +52,7 @@ class Identity(NamedTuple):
 
 
 def usable(address: str) -> bool:
-    """Whether a download could give pixels."""
+    """Whether a download could give a bitmap."""
     if is_inline(address):
         kind = address[5:15].lower()
         is_bitmap = kind.startswith("image/") and "svg" not in kind
@@ -58,6 +63,12 @@ def usable(address: str) -> bool:
         and not address.partition("?")[0].partition("#")[0].lower().endswith(_UNREADABLE)
         and not (("{" in address or "%" in address) and _TEMPLATE.search(address))
     )
+
+
+def is_svg(address: str) -> bool:
+    """Whether it names an SVG file, which `usable` leaves out since most are icons."""
+    path = address.partition("?")[0].partition("#")[0]
+    return path[-4:].lower() == ".svg" and not is_inline(path) and usable(path[:-4])
 
 
 def names_a_picture(address: str) -> bool:
@@ -91,7 +102,7 @@ def identify(address: str, base: str) -> Identity:
         path = path[: extension.start()]
         query = query if _NAMES_A_FILE.search(query) else ""
     *folders, name = _DRUPAL_STYLE.sub("", path).split("/")
-    name = _SIZE_SUFFIX.sub("", name)
+    name = _SIZE_SUFFIX.sub("", _INSTRUCTIONS.sub("", name) if name[-1:] == "_" else name)
     folder = "/".join(folders)
     if _ASSET_ID.search(name) and not query:
         name = _WIDTH_AND_QUALITY.sub("", name)
@@ -109,6 +120,10 @@ def size_in(address: str) -> tuple[int | None, int | None]:
 @lru_cache(maxsize=64)  # a page names one address in several places
 def _size_in(address: str) -> tuple[int | None, int | None]:
     text = address.lower()
+    if "._" in text and (side := _ORDERED_SIDE.search(text)):
+        return int(side[1]), None
+    if side := _BOUNDED_SIDE.search(text):
+        return int(side[1] or side[2]), None
     width = height = None
     for asked_width, asked_height, box_width, box_height, suffix in _SIDE.findall(text):
         if new := int(asked_width or box_width or suffix or 0):

@@ -10,7 +10,14 @@ from urllib.parse import unquote
 
 from selectolax.lexbor import LexborNode
 
-from pagecover.page.candidates.addresses import Identity, identify, size_in, usable
+from pagecover.page.candidates.addresses import (
+    Identity,
+    identify,
+    is_svg,
+    names_a_picture,
+    size_in,
+    usable,
+)
 from pagecover.page.candidates.markup import pixels, read_element
 from pagecover.page.candidates.subject import PageSubject
 from pagecover.page.jsonld import is_beside, is_work_or_page, kind_of
@@ -22,6 +29,16 @@ MAX_OF_A_SOURCE = 6
 _BARE_SITE = re.compile(r"(?:https?:)?//[^/?]*/?|/")
 # Templates put the site's address before one that is absolute already.
 _PREFIXED = re.compile(r"https?://[^/]+?(?=https?://)|(https?://[^/]+/)(?=\1)")
+_IMAGE_PROPERTIES = (
+    "image",
+    "primaryImageOfPage",
+    "thumbnailUrl",
+    "thumbnail",
+    "photo",
+    "screenshot",
+)
+# Where the subject has no picture of its own, one of these parts stands for it.
+_PARTS = ("mainEntity", "associatedMedia", "video", "mainEntityOfPage", "isVariantOf", "offers")
 
 
 class Claim(NamedTuple):
@@ -73,15 +90,20 @@ def _preloads(page: Metadata, _: Layout) -> Iterator[Claim]:
 
 def _json_ld(page: Metadata, _: Layout) -> Iterator[Claim]:
     graph = page.graph
-    for subject in chain(graph.subjects, graph.parts("mainEntity"), graph.parts("video")):
-        for key in ("image", "primaryImageOfPage", "thumbnailUrl", "thumbnail"):
+    for subject in chain(graph.subjects, *map(graph.parts, _PARTS)):
+        if kind_of(subject) == "imageobject" or names_a_picture(str(subject.get("contentUrl"))):
+            return iter([_image_object(subject)])
+        for key in _IMAGE_PROPERTIES:
             if images := graph.values(subject, key):
                 return map(_image_object, images)
     # A photograph's own page describes the photograph and nothing else.
-    if not graph.subjects:
-        photographs = (each for each in graph.entities if kind_of(each) == "imageobject")
-        return (_image_object(each) for each in photographs if "@id" not in each)
-    return iter(())
+    photographs = (each for each in graph.entities if kind_of(each) == "imageobject")
+    return (
+        _image_object(each)
+        for each in photographs
+        if str(each.get("representativeOfPage")).lower() == "true"
+        or not (graph.subjects or graph.is_referred_to(each))
+    )
 
 
 def _image_object(image: Any) -> Claim:
@@ -90,13 +112,16 @@ def _image_object(image: Any) -> Claim:
     address = image.get("contentUrl") or image.get("url") or image.get("@id")
     if isinstance(address, list) and address:
         address = address[0]
+    if isinstance(address, dict):  # in JSON-LD's expanded form
+        address = address.get("@id") or address.get("@value")
     if isinstance(address, str) and "#" in address and address == image.get("@id"):
         address = None  # a reference to nothing
     return Claim(address, image.get("width"), image.get("height"), image.get("caption"))
 
 
 def _microdata(page: Metadata, layout: Layout) -> Iterator[Claim]:
-    for node in (page.items.get("image") or page.items.get("thumbnailurl", []))[:20]:
+    nodes = (page.items.get(name.lower()) for name in (*_IMAGE_PROPERTIES, "associatedMedia"))
+    for node in next(filter(None, nodes), [])[:20]:
         if _describes_page(node, layout):
             yield _item_image(node, page)
 
@@ -104,7 +129,7 @@ def _microdata(page: Metadata, layout: Layout) -> Iterator[Claim]:
 def _item_image(node: LexborNode, page: Metadata) -> Claim:
     if "itemscope" in node.attrs:
         node = node.css_first("[itemprop=url], [itemprop=contentUrl], img") or node
-    shown = read_element(node, page.base, chosen=True)
+    shown = read_element(node, page.base, chosen=True, svg=True)
     return Claim(shown and shown.address)
 
 
@@ -122,9 +147,17 @@ def _describes_page(node: LexborNode, layout: Layout) -> bool:
     return False
 
 
-_THUMBNAILS = ("thumbnail", "image", "parsely-image-url", "sailthru.image.full", "lp:image")
+_THUMBNAILS = (
+    "thumbnail",
+    "image",
+    "schema:image",
+    "parsely-image-url",
+    "sailthru.image.full",
+    "lp:image",
+)
 FOR_SHARING = ("og:image", "twitter:image", "json-ld")
-PRELOAD = "preload"  # a hint that a picture is shown early, not a claim that it is the page's
+PRELOAD = "preload"
+HINTS = (PRELOAD, "page-data", "rdfa")  # sources that add to what the markup says of a picture
 SOURCES: dict[str, Callable[[Metadata, Layout], Iterator[Claim]]] = {
     "og:image": partial(_card, "og:image"),
     "twitter:image": partial(_card, "twitter:image"),
@@ -136,12 +169,12 @@ SOURCES: dict[str, Callable[[Metadata, Layout], Iterator[Claim]]] = {
 }
 
 
-def declarations(page: Metadata, layout: Layout) -> Iterator[Declaration]:
+def declarations(page: Metadata, layout: Layout, svg: bool) -> Iterator[Declaration]:
     identities: dict[str, Identity] = {}  # sources mostly repeat one address
     for source, find in SOURCES.items():
         first = True
         for claim in islice(find(page, layout), MAX_OF_A_SOURCE):
-            if address := _address(claim):
+            if address := _address(claim, svg and source in FOR_SHARING):
                 if address not in identities:
                     identities[address] = identify(address, page.base)
                 width, height = size_in(address)
@@ -149,7 +182,7 @@ def declarations(page: Metadata, layout: Layout) -> Iterator[Declaration]:
                     width, height = pixels(claim.width), pixels(claim.height)
                 variant = Variant(address, width, height)
                 yield Declaration(source, first, identities[address], variant, claim.alt)
-                first = False
+                first = first and is_svg(address)
 
 
 def logos(page: Metadata) -> Iterator[str]:
@@ -194,7 +227,7 @@ def is_among(identity: Identity, claims: list[Claim], base: str) -> bool:
     return any(identify(address, base).key == identity.key for address in addresses)
 
 
-def _address(claim: Claim) -> str | None:
+def _address(claim: Claim, svg: bool = True) -> str | None:
     if not isinstance(claim.address, str):
         return None
     address = claim.address.strip().replace("&amp;", "&").replace("&#038;", "&")
@@ -204,4 +237,4 @@ def _address(claim: Claim) -> str | None:
         address = f"//{address}"
     # Templates write "null", "None" or just the site's address where there is no picture.
     named = ("/" in address or "." in address) and not _BARE_SITE.fullmatch(address)
-    return address if named and usable(address) else None
+    return address if named and (usable(address) or (svg and is_svg(address))) else None

@@ -4,7 +4,8 @@ import math
 import re
 
 from pagecover.page import vocabulary as v
-from pagecover.page.candidates.addresses import names_a_picture
+from pagecover.page.candidates.addresses import is_inline, names_a_picture
+from pagecover.page.candidates.declarations import PRELOAD
 from pagecover.page.candidates.gathering import CandidateGroup
 from pagecover.page.candidates.occurrences import FURNITURE, Occurrence
 from pagecover.page.candidates.subject import PageSubject
@@ -49,15 +50,27 @@ _LINKS = {
     "page": "links to another page",
     "site": "links to another site",
 }
+_SOURCES = {
+    "background": "a background",
+    "style": "a background in a style block",
+    "attribute": "named in an element's data",
+    "youtube": "a video's still",
+}
 THEME_FOLDER = re.compile(r"/(?:themes?|templates?|skins?|plugins|icons?|logos?|avatars?)(?:/|$)")
+SHELL = 200  # characters of prose; with fewer, scripts may be what fills the page
 _LISTED = 4  # linked pictures in a row make a listing
 
 
 class MarkupEvidence:
     def __init__(
-        self, pictures: list[CandidateGroup], layout: Layout, subject: PageSubject, is_dated: bool
+        self,
+        pictures: list[CandidateGroup],
+        layout: Layout,
+        subject: PageSubject,
+        is_dated: bool,
+        emphasis: dict[str, Facts],
     ) -> None:
-        self._layout, self._subject = layout, subject
+        self._layout, self._subject, self._emphasis = layout, subject, emphasis
         shown = [occurrence for picture in pictures if (occurrence := picture.occurrence)]
         shown.sort(key=lambda occurrence: occurrence.order)
         self._order = _order_facts(shown)
@@ -67,12 +80,11 @@ class MarkupEvidence:
     def facts(self, picture: CandidateGroup) -> Facts:
         occurrence = picture.occurrence
         if occurrence is None:
-            if not picture.hints:
-                return {}
-            return {"only preloaded": 1, **self._naming(picture, v.meaning(picture.identity.name))}
+            return self._unshown(picture) if picture.hints else {}
         facts: Facts = {"shown": 1}
         self._position(occurrence, facts)
         _size(occurrence, facts)
+        facts |= self._emphasis.get(picture.identity.key, {})
         element = occurrence.element
         attributes = element.attributes
         roles = occurrence.context.roles
@@ -91,11 +103,14 @@ class MarkupEvidence:
             facts["alt names furniture"] = 1
         elif alt and alt <= self._subject.site:
             facts["alt is the site's name"] = 1
-        if element.source == "background":
-            facts["a background"] = 1
+        if element.source in _SOURCES:
+            facts[_SOURCES[element.source]] = 1
         if element.srcsets:
             facts["offered in several sizes"] = 1
-        if picture.hints or attributes.get("fetchpriority") == "high":
+        hinted = {hint.source for hint in picture.hints}
+        if hinted - {PRELOAD}:
+            facts["named in the page's data"] = 1
+        if PRELOAD in hinted or attributes.get("fetchpriority") == "high":
             facts["loaded first"] = 1
         if attributes.get("loading") == "lazy":
             facts["loaded last"] = 1
@@ -104,13 +119,25 @@ class MarkupEvidence:
         address = element.address[:500].lower()
         if address.startswith("data:"):
             facts["a data URI"] = 1
+        elif ".svg" in address:
+            facts["an SVG"] = 1
         elif ".gif" in address:
             facts["a GIF"] = 1
         elif ".jp" in address:
             facts["a JPEG"] = 1
-        elif "?" in address and not (alt or occurrence.width or names_a_picture(address)):
+        elif "?" in address and not (
+            alt or occurrence.width or "image" in address or names_a_picture(address)
+        ):
             facts["like a visit counter"] = 1
         return facts
+
+    def _unshown(self, picture: CandidateGroup) -> Facts:
+        facts = self._naming(picture, v.file_meaning(picture.identity.name) & ~v.LEAD)
+        if picture.hints[-1].source != PRELOAD:
+            return facts | {"only in the page's data": 1}
+        if self._layout.prose < SHELL:
+            facts["preloaded by a page without text"] = 1
+        return facts | {"only preloaded": 1}
 
     def _position(self, occurrence: Occurrence, facts: Facts) -> None:
         layout = self._layout
@@ -147,13 +174,13 @@ def _order_facts(occurrences: list[Occurrence]) -> dict[int, Facts]:
     earlier = 0  # pictures of some size in the story
     previous = None
     above: Facts = {}  # of the first picture of the last group above the headline
-    for occurrence in occurrences:
-        if not occurrence.plausible:
-            continue
+    plausible = [each for each in occurrences if each.plausible]
+    # A rail of thumbnails stands beside the photograph that it enlarges, and is not ahead of it.
+    for occurrence in [o for o in plausible if not o.context.roles & v.THUMBNAIL] or plausible:
         facts = found[id(occurrence)] = {}
         if previous and previous.context.joins == occurrence.context.joins:
             facts["follows a picture"] = 1
-        elif occurrence.order < 0:
+        elif occurrence.order < 0 and _takes_a_turn(occurrence):
             above = facts
         if occurrence.order >= 0 or not occurrence.outside:
             if earlier:
@@ -168,7 +195,9 @@ def _order_facts(occurrences: list[Occurrence]) -> dict[int, Facts]:
 
 
 def _takes_a_turn(occurrence: Occurrence) -> bool:
-    """Small pictures, and bare GIFs that are likely spacers, do not push the next one back."""
+    """Small pictures, videos, inline previews and bare GIFs do not push the next one back."""
+    if occurrence.element.source == "youtube" or is_inline(occurrence.element.address):
+        return False
     if side := max(occurrence.width or 0, occurrence.height or 0):
         return side >= _MODEST
     return bool(occurrence.alt) or not occurrence.element.address.endswith(".gif")

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from pagecover.page import vocabulary as v
 from pagecover.page.candidates.addresses import Identity, size_in
-from pagecover.page.candidates.declarations import PRELOAD, Declaration
+from pagecover.page.candidates.declarations import HINTS, Declaration
 from pagecover.page.candidates.occurrences import Occurrence
 from pagecover.page.candidates.variants import distinct, in_order, resolved
 from pagecover.page.model import Candidate, ReadOptions, Variant
@@ -21,10 +22,11 @@ class CandidateGroup:
     @property
     def occurrence(self) -> Occurrence | None:
         """The one that speaks for the picture: a lead picture may return as a thumbnail."""
-        for occurrence in self.occurrences:
-            if occurrence.plausible:
-                return occurrence
-        return self.occurrences[0] if self.occurrences else None
+        if len(self.occurrences) < 2:
+            return self.occurrences[0] if self.occurrences else None
+        return min(
+            self.occurrences, key=lambda o: (not o.plausible, bool(o.context.roles & v.THUMBNAIL))
+        )
 
     def _variants(self, densest_first: bool, brief: bool) -> Iterator[Variant]:
         for declaration in self.declarations:
@@ -66,7 +68,7 @@ class CandidateGroup:
         if occurrence:
             found = occurrence.element.candidate(variants, score)
         else:
-            found = Candidate(variants, PRELOAD, score)
+            found = Candidate(variants, [*self.declarations, *self.hints][0].source, score)
         if self.declarations:
             found.source, found.declared = self.declarations[0].source, True
             alts = (without_tags(declaration.alt) for declaration in self.declarations)
@@ -86,7 +88,7 @@ def gather(
 
     for declaration in declared:
         found = picture(declaration.identity)
-        (found.hints if declaration.source == PRELOAD else found.declarations).append(declaration)
+        (found.hints if declaration.source in HINTS else found.declarations).append(declaration)
     for occurrence in occurrences:
         picture(occurrence.element.identity).occurrences.append(occurrence)
     return list(pictures.values())

@@ -19,12 +19,18 @@ class Links:
         self._number = numbers[-1] if numbers else None
         self.is_home = bool(_HOME.fullmatch(self.path)) and not here[2]
 
+    def is_here(self, href: str) -> bool:
+        """A bare fragment does not count: it opens something on the page."""
+        if not self.path or self.path not in href or not (url := absolute(href, self.base)):
+            return False
+        return _parts(url)[1:] in self._here and "#" not in href
+
     def kind(self, href: str, picture_name: str) -> str:
         """Empty for this page or a larger picture; else "home", "viewer", "page" or "site"."""
         if href.startswith("#") or names_a_picture(href) or "attachment" in href:
             return ""
         is_serial = len(picture_name) > 7 and sum(map(str.isdigit, picture_name[:40])) > 5
-        if is_serial and f"/{picture_name}" in href.lower():
+        if is_serial and f"/{picture_name}" in href.lower().replace("%2f", "/"):
             return ""
         url = href if href.startswith("https://") else absolute(href, self.base)
         if url is None:

@@ -1,8 +1,9 @@
 """Every way in which an element shows a picture."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import srcset
 from selectolax.lexbor import LexborNode
@@ -12,6 +13,7 @@ from pagecover.page.candidates.addresses import (
     Identity,
     identify,
     is_inline,
+    is_svg,
     names_a_picture,
     size_in,
     usable,
@@ -27,6 +29,9 @@ ELEMENTS = (
 )
 # Each entry slows the search of every page, so these are sought on AMP pages alone.
 AMP_ELEMENTS = f"{ELEMENTS}, amp-anim, amp-story, amp-video"
+# The deep search gives this attribute to its finds, so that one selector places them all.
+MARK = "data-pagecover"
+PLACED_ELEMENTS = f"{AMP_ELEMENTS}, [{MARK}]"
 # Lazy loaders each have their own attribute, and put a stand-in in `src` meanwhile.
 _LAZY = re.compile(r".*lazy.*src|data-(?:src|cfsrc|actualsrc|original|lazy|lazyload|echo|bg)")
 # These may also hold another picture or a link, so they count only when `src` has no picture.
@@ -45,7 +50,8 @@ _BACKGROUND = re.compile(
 )
 _STAND_IN_WORDS = words("blank spacer pixel transparent placeholder lazy lazyload loading 1x1")
 _STAND_IN_NAMES = words("grey gray none empty clear dummy px dot")
-_LOOKS_LIKE_ADDRESS = re.compile(r"(?![{\[<])\S*?(?:/|\.[a-zA-Z]{3})")
+_LOOKS_LIKE_ADDRESS = re.compile(r"(?!<)\S*?(?:/|\.[a-zA-Z]{3})")
+_JSON_STRING = re.compile(r'"([^"\s]*+)"')
 _PIXELS = re.compile(r"\s*(\d{1,5})(?:\.\d*)?(?:px)?\s*")
 _STYLED = re.compile(r"(?<![-\w])(width|height):\s*(\d{1,5})(?:\.\d*)?px")
 _DESCRIPTOR = re.compile(r" (\d{1,5})w")
@@ -121,18 +127,35 @@ class Element:
         return Variant(address, int(self.width * density), height)
 
 
-def read_element(node: LexborNode, base: str, *, chosen: bool = False) -> Element | None:
-    """What `node` shows, if anything. An element that the user has `chosen` may have any tag."""
+def element_of(
+    node: LexborNode, source: str, addresses: list[str], base: str, srcsets: Iterable[str] = ()
+) -> Element:
+    """For a node whose picture was found elsewhere than in its usual attributes."""
+    attributes, first = node.attributes, addresses[0]
+    identity, size = identify(first, base), _laid_out(attributes)
+    return Element(node, source, attributes, addresses, [*srcsets], first, identity, *size)
+
+
+def read_element(
+    node: LexborNode, base: str, *, chosen: bool = False, svg: bool = False
+) -> Element | None:
+    """What `node` shows, if anything. An element that the user has `chosen` may have any tag.
+
+    An `svg` file counts only if the element offers no bitmap, as it is often a stand-in.
+    """
     tag, attributes = node.tag or "", node.attributes
     if tag in _NO_PICTURES and not chosen and "poster" not in attributes:
         return None
     own = attributes.get("poster") or attributes.get(_OWN.get(tag, "src"))
     own = own.strip() if own and (tag != "a" or (chosen and names_a_picture(own))) else ""
     is_waiting = not own or is_inline(own) or "lazy" in (attributes.get("class") or "")
-    lazy, srcsets = _deferred(attributes, is_waiting or named_as_stand_in(own))
+    is_waiting = is_waiting or named_as_stand_in(own)
+    lazy, srcsets = _deferred(attributes, is_waiting)
     if tag in _IMAGES:
         source = tag
         srcsets += _sources(node.parent)
+        if is_waiting and not (lazy or srcsets):
+            lazy = _in_json_attribute(attributes, base)
     elif tag == "picture" and (image := node.css_first("img")):
         return read_element(image, base)
     elif tag in _POSTERS or "poster" in attributes:
@@ -141,19 +164,39 @@ def read_element(node: LexborNode, base: str, *, chosen: bool = False) -> Elemen
         source = tag
     else:
         source = "background"
-        if background := _BACKGROUND.search(attributes.get("style") or ""):
-            own = (background[1] or background[2] or background[3] or "").strip()
+        own = background_in(attributes.get("style") or "")
     addresses = [address for address in lazy if usable(address)]
     address = addresses[0] if addresses else None  # `src` may be a small preview of it
     if usable(own) and not _stands_in(own, addresses, srcsets, base):
         addresses.insert(0, own)
     address = address or (addresses[0] if addresses else _first_of(srcsets))
     if not address:
-        return None
+        drawings = [each for each in (*lazy, own) if is_svg(each)] if svg and tag in _IMAGES else []
+        return element_of(node, source, drawings[:1], base) if drawings else None
     identity = identify(address, base)
     return Element(
         node, source, attributes, addresses, srcsets, address, identity, *_laid_out(attributes)
     )
+
+
+def background_in(declarations: str) -> str:
+    """The address of the background that these CSS declarations give, or an empty string."""
+    found = _BACKGROUND.search(declarations)
+    return (found[1] or found[2] or found[3] or "").strip() if found else ""
+
+
+def addresses_in_json(text: str, base: str) -> list[str]:
+    """Those of the first picture that it names. They may be keys as well as values."""
+    strings = (each.replace(r"\/", "/") for each in _JSON_STRING.findall(text, 0, MAX_SRCSET))
+    strings = (each.replace(r"\u0026", "&") for each in strings if each.startswith(("http", "/")))
+    found = list(islice((each for each in strings if names_a_picture(each) and usable(each)), 8))
+    keys = [identify(address, base).key for address in found]
+    return [address for address, key in zip(found, keys, strict=True) if key == keys[0]]
+
+
+def _in_json_attribute(attributes: Attributes, base: str) -> list[str]:
+    texts = (value for value in attributes.values() if value and value[0] in "{[")
+    return next(filter(None, (addresses_in_json(text, base) for text in texts)), [])
 
 
 def _deferred(attributes: Attributes, is_waiting: bool = False) -> tuple[list[str], list[str]]:
@@ -163,6 +206,8 @@ def _deferred(attributes: Attributes, is_waiting: bool = False) -> tuple[list[st
     srcsets = []
     for name, value in attributes.items():
         if not value or name == "src" or not ("src" in name or name.startswith(("data-", "file"))):
+            continue
+        if value[0] in "{[":
             continue
         if "srcset" in name or (value[-1] == "w" and _DESCRIPTOR.search(value)):
             if value := value.partition(", ")[2] if value.startswith("data:") else value:

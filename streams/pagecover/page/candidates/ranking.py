@@ -8,10 +8,12 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pagecover.page import vocabulary as v
 from pagecover.page.candidates.declarations import FOR_SHARING, declarations
+from pagecover.page.candidates.deep_search import Finds, search_deeper
+from pagecover.page.candidates.emphasis import emphasis
 from pagecover.page.candidates.evidence import Facts, MarkupEvidence
 from pagecover.page.candidates.gathering import CandidateGroup, gather
 from pagecover.page.candidates.links import Links
-from pagecover.page.candidates.occurrences import OccurrenceReader
+from pagecover.page.candidates.occurrences import Occurrence, OccurrenceReader
 from pagecover.page.candidates.search import FOR_A_WINNER, FOR_RUNNERS_UP, Search
 from pagecover.page.candidates.subject import PageSubject
 from pagecover.page.candidates.trust import DOUBTED, DeclaredEvidence, stands_for_site
@@ -27,9 +29,17 @@ PREFERRED, SELECTED, QUERY = 200.0, 25.0, 15.0
 _NOT_THE_PAGES = v.LOGO | v.ADVERT | v.TEASER | v.MENU | v.FOOTER  # whatever they match
 _THRESHOLD = math.log(DEFAULT_MIN_SCORE / (1 - DEFAULT_MIN_SCORE))
 _SURE = 0.9
+GOOD = 0.4  # the score of a picture that ends the search
 _LEADS = 0.3  # the least chance, by the markup alone, of a picture that is shown as the lead
+_OPENING = 500  # characters of prose
 _MARKED = v.LEAD | v.ITEM | v.FIGURE | v.GALLERY
 LEAST_MATCH = 1 / 3  # of a query's letters
+
+
+class Weighed(NamedTuple):
+    picture: CandidateGroup
+    reasons: Facts  # what speaks for and against it, in log-odds
+    is_lead: bool
 
 
 class Survey(NamedTuple):
@@ -37,27 +47,18 @@ class Survey(NamedTuple):
     markup: MarkupEvidence
     declared: DeclaredEvidence
 
-    def weighed(self) -> list[tuple[CandidateGroup, Facts]]:
-        return [(picture, self.reasons(picture)) for picture in self.pictures]
+    def weighed(self) -> list[Weighed]:
+        return list(map(self._weigh, self.pictures))
 
-    def reasons(self, picture: CandidateGroup) -> Facts:
-        """What speaks for and against a picture, in log-odds."""
+    def _weigh(self, picture: CandidateGroup) -> Weighed:
         reasons = _weighed(self.markup.facts(picture))
+        by_markup = chance(sum(reasons.values()))
+        is_lead = _is_lead(picture.occurrence, "first in the story" in reasons, by_markup)
         if picture.declarations:
-            return _weighed(self.declared.facts(picture, chance(sum(reasons.values()))))
-        if lift := _next_in_line(reasons):
+            reasons = _weighed(self.declared.facts(picture, by_markup))
+        elif lift := _next_in_line(reasons):
             reasons["next in line"] = lift
-        return reasons
-
-    def is_lead(self, picture: CandidateGroup) -> bool:
-        """Whether the page shows it as the picture of its own story or product."""
-        occurrence = picture.occurrence
-        if occurrence is None or not occurrence.plausible:
-            return False
-        roles = occurrence.context.roles
-        if occurrence.outside and (roles & v.HEADER or not roles & _MARKED):
-            return False
-        return chance(sum(_weighed(self.markup.facts(picture)).values())) >= _LEADS
+        return Weighed(picture, reasons, is_lead)
 
 
 class Ranking(NamedTuple):
@@ -69,27 +70,37 @@ class Ranking(NamedTuple):
 def rank(
     tree: LexborHTMLParser, page: Metadata, layout: Layout, fields: TextFields, options: ReadOptions
 ) -> Ranking:
+    ranking = _rank(tree, page, Finds(layout, {}, []), fields, options)
+    best = max((each.score for each in ranking.candidates + ranking.rejected), default=0)
+    if best >= GOOD and not options.prefer:
+        return ranking
+    finds = search_deeper(tree, page, layout, fields, options.svg_and_videos)
+    return _rank(tree, page, finds, fields, options) if finds else ranking
+
+
+def _rank(
+    tree: LexborHTMLParser, page: Metadata, finds: Finds, fields: TextFields, options: ReadOptions
+) -> Ranking:
+    svg = options.svg_and_videos
     selected = matching(tree, options.selector) if options.selector else []
     preferred = matching_or_inside(tree, options.prefer)
     asks_more = options.query or options.exclude or options.min_score < DEFAULT_MIN_SCORE
     chosen = selected + preferred
-    found = survey(page, layout, fields, chosen if chosen or asks_more else None)
-    weighed = found.weighed()
-    if not (chosen or asks_more) and weighed and DOUBTED in weighed[0][1]:  # the first declared
-        found = survey(page, layout, fields, None, trusting=False)
-        weighed = found.weighed()
-    cards = (p for p, reasons in weighed if stands_for_site(reasons) and not found.is_lead(p))
-    default_card = next((picture.declarations[0].variant.url for picture in cards), None)
-    excluded = picture_keys(matching_or_inside(tree, options.exclude), page.base)
-    preferred_keys, selected_keys = (
-        picture_keys(preferred, page.base),
-        picture_keys(selected, page.base),
+    wanted = chosen if chosen or asks_more else None
+    weighed = survey(tree, page, finds, fields, wanted, svg).weighed()
+    if weighed and DOUBTED in weighed[0].reasons:  # the first declared
+        weighed = survey(tree, page, finds, fields, wanted, svg, trusting=False).weighed()
+    cards = (each for each in weighed if stands_for_site(each.reasons) and not each.is_lead)
+    default_card = next((card.picture.declarations[0].variant.url for card in cards), None)
+    excluded, preferred_keys, selected_keys = (
+        picture_keys(nodes, page.base, finds.elements)
+        for nodes in (matching_or_inside(tree, options.exclude), preferred, selected)
     )
     query = words(options.query[:1000]) if options.query else set()
     query = telling(query) or query
 
     ranked = []
-    for picture, reasons in weighed:
+    for picture, reasons, is_lead in weighed:
         key = picture.identity.key
         if key in excluded or (options.selector and key not in selected_keys):
             continue
@@ -99,11 +110,11 @@ def rank(
             reasons["selected"] = SELECTED
         if query and (match := _match(query, picture)) >= LEAST_MATCH:
             reasons["matches the query"] = QUERY * (1 + match)
-        ranked.append((sum(reasons.values()), picture, reasons))
+        ranked.append((sum(reasons.values()), picture, reasons, is_lead))
     ranked.sort(key=lambda entry: -entry[0])
 
     candidates: list[Candidate] = []
-    for total, picture, reasons in ranked:
+    for total, picture, reasons, is_lead in ranked:
         worthy = chance(total) >= options.min_score
         if len(candidates) >= options.limit or (candidates and not worthy):
             break
@@ -112,7 +123,7 @@ def rank(
         if variants := picture.addresses(page.base, options, brief):
             candidate = picture.candidate(variants, chance(total))
             candidate.reasons = {name: round(x, 3) for name, x in reasons.items() if x}
-            candidate.lead = found.is_lead(picture)
+            candidate.lead = is_lead
             if not worthy:
                 return Ranking([], [candidate], default_card)
             candidates.append(candidate)
@@ -120,10 +131,12 @@ def rank(
 
 
 def survey(
+    tree: LexborHTMLParser,
     page: Metadata,
-    layout: Layout,
+    finds: Finds,
     fields: TextFields,
     chosen: Iterable[LexborNode] | None,
+    svg: bool = True,
     trusting: bool = True,
 ) -> Survey:
     """The likely pictures or, given the elements that the user has `chosen`, every one.
@@ -132,17 +145,29 @@ def survey(
     """
     links = Links(page.url, page.base, fields.canonical_url)
     subject = PageSubject(fields, links.host)
-    search = Search(layout, OccurrenceReader(layout, links, subject))
-    declared = list(declarations(page, layout))
+    layout = finds.layout
+    search = Search(layout, OccurrenceReader(layout, links, subject, finds.elements, svg))
+    declared = [*declarations(page, layout, svg), *finds.hints]
+    has_favourite = trusting and any(each.source in FOR_SHARING for each in declared)
     if chosen is not None:
         occurrences = search.everywhere(chosen)
     else:
-        has_favourite = trusting and any(each.source in FOR_SHARING for each in declared)
         names = list({each.identity.name for each in declared if each.first} - {""})
         occurrences = search.near_headline(FOR_RUNNERS_UP if has_favourite else FOR_A_WINNER, names)
     pictures = gather(declared, occurrences)
-    markup = MarkupEvidence(pictures, layout, subject, is_dated=bool(fields.published_at))
+    singled_out = {} if has_favourite else emphasis(tree, pictures, links)
+    markup = MarkupEvidence(pictures, layout, subject, bool(fields.published_at), singled_out)
     return Survey(pictures, markup, DeclaredEvidence(page, subject, links.is_home))
+
+
+def _is_lead(occurrence: Occurrence | None, is_first: bool, by_markup: float) -> bool:
+    """Whether the page shows it as the picture of its own story or product."""
+    if occurrence is None or not occurrence.plausible:
+        return False
+    roles = occurrence.context.roles
+    if occurrence.outside and (roles & v.HEADER or not roles & _MARKED):
+        return False
+    return by_markup >= _LEADS or (is_first and occurrence.prose <= _OPENING)
 
 
 def _next_in_line(reasons: Facts) -> float:

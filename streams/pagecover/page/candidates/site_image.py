@@ -32,7 +32,7 @@ def _offered(default_card: str | None, page: Metadata, layout: Layout) -> Iterat
         if roles & _NOT_THE_SITES:
             continue
         link = links.kind(href, "") if href else ""
-        if link in ("home", "") and (element := read_element(node, page.base)):
-            is_logo = (roles | v.meaning(element.identity.name)) & v.LOGO
-            if is_logo or (link == "home" and not roles & v.ICON):
-                yield element.address
+        is_logo = roles & v.LOGO or (link == "home" and not roles & v.ICON)
+        is_logo = is_logo or v.meaning(node.attrs.sget("src")[-80:]) & v.LOGO
+        if is_logo and link in ("home", "") and (logo := read_element(node, page.base, svg=True)):
+            yield logo.address

@@ -3,6 +3,7 @@
 import re
 
 from pagecover.page import vocabulary as v
+from pagecover.page.candidates.addresses import Identity, is_svg
 from pagecover.page.candidates.declarations import FOR_SHARING, is_among, portraits, site_marks
 from pagecover.page.candidates.evidence import THEME_FOLDER, Facts
 from pagecover.page.candidates.gathering import CandidateGroup
@@ -15,12 +16,17 @@ _SHARING_WORDS = words(
     "og ogp ogimage opengraph graph share sharing social fb facebook twitter seo site"
 )
 _CARD_WORDS = _SHARING_WORDS | words(
-    "open card media meta home homepage image img preview thumb thumbnail banner new www com"
+    "open card media meta home homepage image img preview thumb thumbnail banner new www com "
+    "general"
 )
 _APP_ICON = re.compile("android-chrome|apple-touch|mstile|web-app-manifest")
 _AVATAR = re.compile(r"avatar|headshot|^(?:profile|author|me)(?:[-_](?:pic|picture|photo))?$")
-_NO_PICTURE = re.compile(r"^missing$|\bno[-_](?:image|img|photo|picture|cover)")
+_NO_PICTURE = re.compile(
+    r"^missing$|\bno[-_](?:image|img|photo|picture|cover)"
+    r"|^(?:image|photo)[-_]?(?:coming|not|unavailable)"
+)
 _BRAND_FOLDER = re.compile(r"/brand(?:ing)?$")
+_BUILD_HASH = re.compile(r"\.[\da-f]{6,}$")
 _NUMBERED = re.compile(r"\d{5}|\d[a-z]+\d")  # holds an id, not just a date or a size
 
 
@@ -38,10 +44,17 @@ class DeclaredEvidence:
     def facts(self, picture: CandidateGroup, by_markup: float) -> Facts:
         """`by_markup` is the chance that the markup alone gives the picture."""
         as_lead = by_markup if picture.occurrences or picture.hints else 0
-        name = words(picture.identity.name[:200])
+        name = words(_BUILD_HASH.sub("", picture.identity.name[:200]))
         facts: Facts = {"declared and shown as the lead": as_lead}
         # The home page's subject is the site, so the site's own card is right for it.
-        if doubts := [] if self._is_home else self._doubts(picture, name, as_lead):
+        is_drawing = is_svg(picture.declarations[0].variant.url)
+        if is_drawing:
+            facts["declared as an SVG"] = 1
+        if (
+            doubts := []
+            if self._is_home and not is_drawing
+            else self._doubts(picture, name, as_lead)
+        ):
             # A site repeats its default in every declaration, so their agreement says nothing.
             facts[DOUBTED] = 1
             facts["several signs that it is the site's"] = min(1, len(doubts) - 1)
@@ -74,7 +87,7 @@ class DeclaredEvidence:
             doubts.append("its name says logo")
         elif len(own_words) <= 2 and _AVATAR.search(identity.name) and not name & subject.title:
             doubts.append("its name says portrait")
-        elif is_default or self._is_site_card(name, own_words, identity.folder):
+        elif is_default or self._is_site_card(name, own_words, identity):
             doubts.append("its name says default")
         in_theme = THEME_FOLDER.search(identity.folder) or _BRAND_FOLDER.search(identity.folder)
         if in_theme and not subject.likeness(name):
@@ -98,9 +111,12 @@ class DeclaredEvidence:
             return False
         return len(words(alt[:300]) - self._subject.site) <= 3
 
-    def _is_site_card(self, name: set[str], own_words: set[str], folder: str) -> bool:
+    def _is_site_card(self, name: set[str], own_words: set[str], identity: Identity) -> bool:
         """As in /img/og-image.png. In a folder of the page's own, such a name means nothing."""
-        folder = "/".join(folder.split("/")[-2:])
+        slug = self._page.url.partition("?")[0].rstrip("/").rpartition("/")[2].lower()
+        if "=" in identity.key or slug in (*identity.folder.split("/")[-2:], identity.name):
+            return False  # drawn for this page, as in /api/og?post=7
+        folder = "/".join(identity.folder.split("/")[-2:])
         if _NUMBERED.search(folder) or (words(folder) | name) & self._subject.title:
             return False
         if any(_NUMBERED.search(word) and "x" not in word for word in name):
