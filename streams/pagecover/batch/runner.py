@@ -18,6 +18,7 @@ from pagecover.pipeline.changes import rebased
 from pagecover.pipeline.parking import park_slow_pages
 from pagecover.pipeline.retries import RetryRunner
 from pagecover.pipeline.turns import Turns
+from pagecover.record import Record
 from pagecover.table.retry_index import Owed
 
 log = logging.getLogger(__name__)
@@ -26,7 +27,8 @@ log = logging.getLogger(__name__)
 class Receiver(Protocol):
     """It has each outcome before the record is written, so a crash can only repeat one."""
 
-    async def result(self, done: Result, resumed: bool = False) -> None: ...
+    async def result(self, done: Result, resumed: Record | None = None) -> None:
+        """With no new event, `resumed` is the record that the result follows."""
 
     async def dead_letter(self, item: Item, error: str) -> None: ...
 
@@ -122,7 +124,7 @@ class Runner:
         tried = await self.pipeline.retry(last)
         async with self.turns.of(page_id):
             if job := rebased(tried, last, self.table.get(page_id)):
-                await self._save(page_id, await self.pipeline.finish(job), resumed=True)
+                await self._save(page_id, await self.pipeline.finish(job), resumed=job.last)
 
     async def _resume_or_drop(self, name: int, key: bytes) -> None:
         try:
@@ -132,7 +134,7 @@ class Runner:
                 raise
             log.exception("a retry set off a bug in pagecover")
 
-    async def _save(self, page_id: str, done: Result, resumed: bool = False) -> None:
+    async def _save(self, page_id: str, done: Result, resumed: Record | None = None) -> None:
         await self.receiver.result(done, resumed)
         if done.record:
             self.table.put(page_id, done.record)

@@ -23,7 +23,7 @@ class AnnouncedOutputs:
         self._outputs = outputs
         self.subscribers: list[Subscriber] = []
 
-    async def result(self, done: Result, resumed: bool = False) -> None:
+    async def result(self, done: Result, resumed: Record | None = None) -> None:
         await self._outputs.result(done, resumed)
         if done.outcome:
             for subscriber in self.subscribers:

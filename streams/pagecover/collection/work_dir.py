@@ -62,7 +62,7 @@ class WorkDirCollection:
 class _Relay:
     on_outcome: OnOutcome
 
-    async def result(self, done: Result, resumed: bool = False) -> None:
+    async def result(self, done: Result, resumed: Record | None = None) -> None:
         if done.outcome:
             await self.on_outcome(done.outcome)
 

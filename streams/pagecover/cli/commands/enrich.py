@@ -55,6 +55,7 @@ def enrich(
             "picture status": outputs.pictures,
             "picture errors": outputs.picture_errors,
             "waited for a host": outputs.parked,
+            "corrected": outputs.corrected,
             "skipped": outputs.skips,
             "not content": outputs.not_content,
             "dead letters": outputs.dead_letters,
