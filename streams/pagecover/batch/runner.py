@@ -120,7 +120,8 @@ class Runner:
     async def _resume(self, _: int, key: bytes) -> None:
         """New events of the URL go on meanwhile."""
         last = self.table.get(page_id := key.hex())
-        assert last
+        if not (last and last.url):  # forgotten while its correction was queued
+            return
         tried = await self.pipeline.retry(last)
         async with self.turns.of(page_id):
             if job := rebased(tried, last, self.table.get(page_id)):

@@ -98,7 +98,8 @@ class RecordHandler:
         page_id = key.decode()
         try:
             began, last = time.monotonic(), self.table.get(partition, page_id)
-            assert last
+            if not (last and last.url):  # forgotten while its correction was queued
+                return
             structlog.contextvars.bind_contextvars(url=last.url, id=page_id)
             tried = await self.pipeline.retry(last)
             async with self.turns.of(page_id):

@@ -166,3 +166,14 @@ async def test_an_action_is_finished_by_its_document_and_its_row(start, order):
     assert not pending.drop_finished()
     steps[second]()
     assert pending.drop_finished() and not pending
+
+
+def test_a_correction_that_was_queued_for_a_forgotten_page_is_dropped(tmp_path, origin):
+    (page,) = enrich(tmp_path, origin)
+    run(tmp_path, "forget", URL, "--work-dir", ".pagecover")
+    with contextlib.closing(Table(tmp_path / ".pagecover")) as table:
+        table.rows.retries.enqueue("a-trait", bytes.fromhex(page["id"]))
+    done = run(tmp_path, "refresh", "--work-dir", ".pagecover")
+    assert (done.returncode, done.stdout) == (0, "")
+    with contextlib.closing(Table(tmp_path / ".pagecover")) as table:
+        assert not table.rows.retries.hosts
