@@ -1,11 +1,16 @@
+import contextlib
+
 import pytest
 
+from pagecover import urls
 from pagecover.batch.table import Table
 from pagecover.page.candidates.weights import WEIGHTS
 from pagecover.record import to_row
 from pagecover.record.considered import BASELINES
 from pagecover.web.inspector import words
 from tests.unit.pipeline import released
+from tests.unit.sites.test_documents import Site
+from tests.unit.sites.test_documents import story as html
 from tests.unit.web.test_inspector import page
 
 LEAD = '<meta property="og:image" content="/lead.jpg?signature=1">'
@@ -64,6 +69,19 @@ async def test_the_stored_choice_is_explained_with_no_request(
     said = await why(http, view, url=story)
     assert [each for each in expected if each not in said] == [], said
     assert len(origin.seen) == asked and "signature" not in said
+
+
+async def test_the_sites_picture_is_not_called_a_failure(serve, http, origin, tmp_path):
+    view, site = await serve(), Site(origin, tmp_path / "site")
+    origin.picture("/card1.jpg")
+    origin.picture("/own1.jpg")
+    await site.enrich({"a": html("Herons return"), "b": html("Ferry times", "card own")})
+    with contextlib.closing(Table(site.work_dir)) as table:
+        for record in table.records():
+            view.table.put(urls.page_id(record.url), record)
+    for name, start in ("a", "no picture of its own"), ("b", "own1.jpg is the best"):
+        said = await why(http, view, id=urls.page_id(f"{origin.url}/{name}"))
+        assert start in said and "card1.jpg is the site’s" in said and "failed" not in said
 
 
 async def test_another_strategy_is_named(serve, http, origin, story):

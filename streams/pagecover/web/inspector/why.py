@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from pagecover.config.image import ImageSettings
 from pagecover.failure import Failure
+from pagecover.pipeline.transitions import SITES_OWN
 from pagecover.record import NotSearched, Record, Settled, StoredImage, Unsettled
 from pagecover.record.considered import CHOSEN, OUTRANKED, Considered, file_name
 from pagecover.web.inspector import words
@@ -34,6 +35,10 @@ def why(record: Record, settings: ImageSettings) -> Why:
         rejected = record.page.rejected
         candidates = candidates or ((rejected,) if rejected else ())
         said = [_no_picture(record, state)]
+    said += (
+        f"{file_name(url)} is the site’s, since other pages have it too, so it is left out."
+        for url in state.basis.withheld[:1]
+    )
     return Why(said + _afterwards(record), candidates)
 
 
@@ -79,6 +84,8 @@ def _won(noted: tuple[Considered, ...], settings: ImageSettings) -> str:
 
 
 def _no_picture(record: Record, state: Settled | Unsettled) -> str:
+    if state.cause and state.cause.reason == SITES_OWN:
+        return "The page has no picture of its own."
     if state.cause and state.cause.url:
         return f"None of the page’s likely pictures could be used: {_failed(state.cause)}."
     if state.cause:
