@@ -142,7 +142,7 @@ def test_the_guides_index_equals_one_that_is_rebuilt(tmp_path, wget):
             wget,
         )
     index = pages("site.db")
-    assert [thumbnail.rpartition(".")[2] for _, thumbnail, _ in index if thumbnail] == ["webp"] * 5
+    assert [thumbnail.rpartition(".")[2] for _, thumbnail, _ in index if thumbnail] == ["webp"] * 6
     assert pages("site.db", "pages MATCH 'lake'") and not pages("site.db", "pages MATCH 'balloons'")
     backwards = b"".join((tmp_path / "sent.jsonl").read_bytes().splitlines(keepends=True)[::-1])
     subprocess.run(

@@ -139,4 +139,4 @@ async def test_the_rows_of_the_last_release_are_listed_and_explained(serve, http
     view.table.close()
     assert "kept no reasons" in said["ok"] and "kept no reasons" in said["none"]
     assert "keeps its earlier picture" in said["kept"] and "A later visit" in said["failed"]
-    assert "is gone" in said["gone"] and "not searched" in said["zip"]
+    assert "is gone" in said["gone"] and "not searched" in said["pdf"]
