@@ -10,7 +10,7 @@ from tests.support.web import browse
 from tests.support.workers import Worker
 
 TOKEN = "correct-horse"
-MARKUP = '" onerror="alert(2)"><script>alert(1)</script>{{7*7}}'
+MARKUP = '" onerror="alert(2)"><script>alert(1)</script>{#7#}'
 
 expect.set_options(timeout=30_000)
 
