@@ -134,6 +134,10 @@ def test_a_good_picture_ends_the_search():
     assert best(page(PLAYER, head=og("/og-default.png"))) == STILL
 
 
+def test_a_still_stands_behind_a_declared_picture_that_the_page_does_not_show():
+    assert ranked(page(PLAYER, head=og("/8f31c2.jpg"))) == ["/8f31c2.jpg", STILL]
+
+
 def test_site_rules_reach_what_the_deep_search_finds():
     assert best(page(f'<div class="clip">{PLAYER}</div>'), exclude=(".clip",)) is None
     assert best(page(LEAD + PLAYER), prefer=("iframe",)) == STILL

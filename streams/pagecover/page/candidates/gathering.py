@@ -18,15 +18,13 @@ class CandidateGroup:
     declarations: list[Declaration] = field(default_factory=list)
     hints: list[Declaration] = field(default_factory=list)
     occurrences: list[Occurrence] = field(default_factory=list)
+    # The one that speaks for the picture: a lead picture may return as a thumbnail.
+    occurrence: Occurrence | None = None
 
-    @property
-    def occurrence(self) -> Occurrence | None:
-        """The one that speaks for the picture: a lead picture may return as a thumbnail."""
-        if len(self.occurrences) < 2:
-            return self.occurrences[0] if self.occurrences else None
-        return min(
-            self.occurrences, key=lambda o: (not o.plausible, bool(o.context.roles & v.THUMBNAIL))
-        )
+    def add(self, occurrence: Occurrence) -> None:
+        self.occurrences.append(occurrence)
+        if self.occurrence is None or _standing(occurrence) > _standing(self.occurrence):
+            self.occurrence = occurrence
 
     def _variants(self, densest_first: bool, brief: bool) -> Iterator[Variant]:
         for declaration in self.declarations:
@@ -76,6 +74,10 @@ class CandidateGroup:
         return found
 
 
+def _standing(occurrence: Occurrence) -> tuple[bool, bool]:
+    return occurrence.plausible, not occurrence.context.roles & v.THUMBNAIL
+
+
 def gather(
     declared: Iterable[Declaration], occurrences: Iterable[Occurrence]
 ) -> list[CandidateGroup]:
@@ -90,5 +92,5 @@ def gather(
         found = picture(declaration.identity)
         (found.hints if declaration.source in HINTS else found.declarations).append(declaration)
     for occurrence in occurrences:
-        picture(occurrence.element.identity).occurrences.append(occurrence)
+        picture(occurrence.element.identity).add(occurrence)
     return list(pictures.values())

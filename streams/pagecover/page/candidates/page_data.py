@@ -11,6 +11,8 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
+import orjson
+
 from pagecover.page.candidates.addresses import names_a_picture, usable
 from pagecover.page.text import words
 
@@ -45,9 +47,12 @@ def json_in(scripts: Iterable[str]) -> Iterator[Any]:
             continue
         if text.startswith(_CHUNK):
             chunks += [chunk for chunk in _decoded(text, len(_CHUNK)) if isinstance(chunk, str)]
+        elif not _has_images(text):
+            continue
         elif text.startswith(("{", "[")):
-            yield from _decoded(text) if _has_images(text) else ()
-        elif (assigned := _ASSIGNED.search(text, 0, 120)) and _has_images(text):
+            with suppress(orjson.JSONDecodeError):
+                yield orjson.loads(text)
+        elif assigned := _ASSIGNED.search(text, 0, 120):
             for value in _decoded(text[assigned.end() :].replace(":undefined", ":null")):
                 yield from _decoded(value) if isinstance(value, str) else [value]
         else:

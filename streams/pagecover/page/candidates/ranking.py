@@ -71,11 +71,17 @@ def rank(
     tree: LexborHTMLParser, page: Metadata, layout: Layout, fields: TextFields, options: ReadOptions
 ) -> Ranking:
     ranking = _rank(tree, page, Finds(layout, {}, []), fields, options)
-    best = max((each.score for each in ranking.candidates + ranking.rejected), default=0)
-    if best >= GOOD and not options.prefer:
+    if not options.prefer and _is_enough(ranking.candidates or ranking.rejected, tree):
         return ranking
     finds = search_deeper(tree, page, layout, fields, options.svg_and_videos)
     return _rank(tree, page, finds, fields, options) if finds else ranking
+
+
+def _is_enough(found: list[Candidate], tree: LexborHTMLParser) -> bool:
+    if not found or found[0].score < GOOD:
+        return False
+    # A lone declared picture may prove dead or the site's, and a post may then be just its video.
+    return found[0].lead or len(found) > 1 or b"/embed/" not in tree.raw_html
 
 
 def _rank(
