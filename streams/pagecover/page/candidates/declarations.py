@@ -187,18 +187,17 @@ def declarations(page: Metadata, layout: Layout, svg: bool) -> Iterator[Declarat
 
 def logos(page: Metadata) -> Iterator[str]:
     """The addresses that the page gives for its publisher's logo."""
-    claims = chain(_json_ld_logos(page), _microdata_logos(page), [Claim(page.meta.get("og:logo"))])
-    return filter(None, map(_address, claims))
+    return filter(None, map(_address, _logos(page)))
 
 
-def _json_ld_logos(page: Metadata) -> Iterator[Claim]:
+def _logos(page: Metadata) -> Iterator[Claim]:
     graph = page.graph
     for owner in chain(graph.parts("publisher"), graph.entities[:20]):
-        yield from map(_image_object, graph.values(owner, "logo"))
-
-
-def _microdata_logos(page: Metadata) -> Iterator[Claim]:
-    return (_item_image(node, page) for node in page.items.get("logo", [])[:3])
+        if "logo" in owner:
+            yield from map(_image_object, graph.values(owner, "logo"))
+    for node in page.items.get("logo", [])[:3]:
+        yield _item_image(node, page)
+    yield Claim(page.meta.get("og:logo"))
 
 
 def site_marks(page: Metadata, subject: PageSubject) -> list[Claim]:
@@ -209,8 +208,8 @@ def site_marks(page: Metadata, subject: PageSubject) -> list[Claim]:
         name = entity.get("name")
         if not is_work_or_page(entity) and isinstance(name, str) and subject.is_site(name[:200]):
             marks += graph.values(entity, "image")
-    icons = [*logos(page), *page.hrefs("icon"), *page.hrefs("apple-touch-icon")]
-    return [*map(_image_object, marks), *map(Claim, icons)]
+    icons = [*page.hrefs("icon"), *page.hrefs("apple-touch-icon")]
+    return [*_logos(page), *map(_image_object, marks), *map(Claim, icons)]
 
 
 def portraits(page: Metadata) -> list[Claim]:

@@ -35,11 +35,12 @@ class Search:
         start, elements = self._layout.start, self._layout.elements
         before = list(self._outwards(range(start - 1, -1, -1), reach._replace(pictures=30)))
         found = [*reversed(before), *self._outwards(range(start, len(elements)), reach)]
-        # Elsewhere, a declared picture may turn out to be the logo, or come in a smaller size.
-        if declared_names:
+        # A declared picture that the story does not show may turn out to be the logo elsewhere.
+        shown = {each.element.identity.name for each in found if each.plausible}
+        if names := [name for name in declared_names if name not in shown]:
             seen = {start + occurrence.order for occurrence in found}
             far = (index for index in range(len(elements))[:MAX_ELEMENTS] if index not in seen)
-            again = (index for index in far if _mentions(elements[index][0], declared_names))
+            again = (index for index in far if _mentions(elements[index][0], names))
             found += filter(None, map(self._at, islice(again, 2)))
         return found
 
@@ -81,4 +82,4 @@ def _mentions(node: LexborNode, names: list[str]) -> bool:
     attributes = node.attributes
     address = attributes.get("data-lazy-src") or attributes.get("data-src") or attributes.get("src")
     address = (address or "")[:500].lower()
-    return any(name in address for name in names)
+    return any(map(address.__contains__, names))
