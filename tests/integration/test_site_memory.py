@@ -56,5 +56,5 @@ async def test_three_workers_find_a_card_that_each_saw_once(stream):
 
     await until(deleted)
     await worker.start().ready()
-    assert len(await stream.topics.read(name)) == 6
+    assert len(await stream.topics.read(name)) == 2 * 6
     assert len(stream.topics.documents) == sent + 1

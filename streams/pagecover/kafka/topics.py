@@ -45,7 +45,7 @@ def forward_topic(kafka: KafkaSettings) -> str:
 
 
 def sites_topic(kafka: KafkaSettings) -> str:
-    """Each host's sample of pages, for site memory. Every worker reads all of it."""
+    """Each host's samples of pages, for site memory. Every worker reads all of it."""
     return f"{kafka.app_id}-site-memory"
 
 

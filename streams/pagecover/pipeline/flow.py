@@ -25,7 +25,7 @@ from pagecover.pipeline.changes import Job, next_record
 from pagecover.pipeline.planner import Planner
 from pagecover.pipeline.resources import Resources
 from pagecover.pipeline.result import Result
-from pagecover.pipeline.site_view import SiteView
+from pagecover.pipeline.site_view import SiteView, sampled_lines
 from pagecover.pipeline.transitions import Keep
 from pagecover.pipeline.turns import Turn
 from pagecover.record import ImageState, Record
@@ -36,6 +36,7 @@ if TYPE_CHECKING:  # the library loads no RocksDB
 
 # Bodies fetched by `body_ref` are outside the caller's byte budget, so limit how many load at once.
 _REFERENCED_AT_ONCE = 8
+_RESELECTIONS = 4  # each may find the next candidate to be the site's too. A correction goes on
 
 
 class Pipeline:
@@ -98,8 +99,8 @@ class Pipeline:
                 return step._replace(plan=Keep(state), file=None)
         if isinstance(step, Job):
             return step
-        if self.sites and last and step.record and step.record.forgotten:
-            self.sites.learn(last.host, event.id, None)
+        if self.sites and step.record and step.record.forgotten:
+            self.sites.learn(event.id, dict.fromkeys(sampled_lines(event.id, last)))
         return self._counted(step, event=event)
 
     async def finish(self, job: Job, turn: Turn | None = None) -> Result:
@@ -114,7 +115,9 @@ class Pipeline:
             return self._skip(job.action, job.last, Hold("fetch-failed", rule))
         traits = site.learn(state)
         # This very page may have shown its picture to be the site's, or others meanwhile.
-        while plan := site.reselection(state):
+        for _ in range(_RESELECTIONS):
+            if not (plan := site.reselection(state)):
+                break
             state = await self._carry_out(job._replace(plan=plan), site, turn)
             traits = site.learn(state)
         state = self.resources.storages.located(state)

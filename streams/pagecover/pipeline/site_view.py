@@ -4,13 +4,14 @@ from typing import TYPE_CHECKING
 
 from pagecover import urls
 from pagecover.failure import Failure
+from pagecover.images.selector import VARIANTS_TRIED
 from pagecover.page.candidates.links import Links
 from pagecover.pipeline import transitions
 from pagecover.pipeline.changes import Job
 from pagecover.pipeline.transitions import SITES_OWN, Select
-from pagecover.record import ImageState, NotSearched
+from pagecover.record import ImageState, NotSearched, Page, Record, Visit
 from pagecover.record.traits import Traits, trait
-from pagecover.sites.sample import SampledPage
+from pagecover.sites import sample
 
 if TYPE_CHECKING:  # the library loads no RocksDB
     from pagecover.sites.memory import SiteMemory
@@ -21,22 +22,23 @@ class SiteView:
 
     def __init__(self, memory: "SiteMemory | None", job: Job) -> None:
         self._memory, self._job = memory, job
-        self._url = url = urls.identity(job.url if job.gone else job.visit.final_url or job.url)
+        url = urls.identity(job.visit.final_url or job.url)
         self._host = urls.host(url)
         # The home page's subject is the site, so it keeps all that it has.
         self._is_exempt = job.gone or Links(url, url, None).is_home
+        self._lines: dict[bytes, bytes] | None = None  # as last learnt
 
     def withholding(self, plan: Select) -> Select:
         """The plan, in which each of the site's pictures has failed already."""
+        theirs = [c for c in plan.candidates if not c.lead and self._is_site_image(c.url)]
         failed = tuple(
             Failure(SITES_OWN, "other pages of the site have this picture too", url=variant.url)
-            for candidate in plan.candidates
-            if not candidate.lead and self._is_site_image(candidate.url)
-            for variant in candidate.variants
+            for candidate in theirs
+            for variant in candidate.variants[:VARIANTS_TRIED]
         )
         if plan.fallback and any(each.url == plan.fallback.image.url for each in failed):
             plan = plan._replace(fallback=None, reusable=None, incumbent=None)
-        return plan._replace(failed=plan.failed + failed)
+        return plan._replace(failed=plan.failed + failed, site_images=[c.url for c in theirs])
 
     def reselection(self, state: ImageState) -> Select | None:
         """None: the choice agrees with what is known of the site."""
@@ -49,24 +51,48 @@ class SiteView:
         return transitions.reselect(state, self._job.context)
 
     def learn(self, state: ImageState) -> Traits:
-        """Add the page to its host's sample, and return its traits as they then stand."""
+        """Add the page to its host's samples, and return its traits as they then stand."""
         job, memory = self._job, self._memory
         if not memory:
             return Traits()
-        withheld = () if isinstance(state, NotSearched) else state.basis.withheld
-        chosen = list(filter(None, [*withheld, transitions.unshown_choice(state)]))
-        traits = Traits() if job.gone else Traits.of(self._host, job.page.fields, chosen)
         page_id = urls.page_id(job.url)
-        page = None if job.gone else SampledPage.of(page_id, self._url, job.page.fields, traits)
-        if job.last and (before := job.last.host) and before != self._host:
-            memory.learn(before, page_id, None)
-        memory.learn(self._host, page_id, page)
+        traits, lines = _traits_and_lines(page_id, job.url, job.visit, job.page, state)
+        last, before = job.last, self._lines
+        if before is None:  # most visits find a page as it was
+            same = last and (last.visit.final_url, last.page.fields, last.image) == (
+                job.visit.final_url,
+                job.page.fields,
+                state,
+            )
+            before = lines if same else sampled_lines(page_id, last)
+        self._lines = {} if job.gone else lines
+        memory.learn(page_id, dict.fromkeys(before) | self._lines)
         if self._is_exempt:
             return Traits()
-        texts = filter(None, (traits.description, traits.suffix))
-        left_out = *traits.images[: len(withheld)], *filter(memory.is_the_sites, texts)
-        return traits.model_copy(update={"withheld": left_out})
+        images = (trait(self._host, "image", url) for url in _withheld(state))
+        texts = filter(memory.is_the_sites, filter(None, (traits.description, traits.suffix)))
+        return traits.model_copy(update={"withheld": (*images, *texts)})
 
     def _is_site_image(self, url: str) -> bool:
         memory = None if self._is_exempt else self._memory
         return bool(memory and memory.is_the_sites(trait(self._host, "image", url)))
+
+
+def sampled_lines(page_id: str, record: Record | None) -> dict[bytes, bytes]:
+    """What this record has added to the samples."""
+    if not (record and record.url and record.is_live):
+        return {}
+    return _traits_and_lines(page_id, record.url, record.visit, record.page, record.image)[1]
+
+
+def _traits_and_lines(
+    page_id: str, asked_url: str, visit: Visit, page: Page, state: ImageState
+) -> tuple[Traits, dict[bytes, bytes]]:
+    host = urls.host(url := urls.identity(visit.final_url or asked_url))
+    chosen = list(filter(None, [*_withheld(state), transitions.unshown_choice(state)]))
+    traits = Traits.of(host, page.fields, chosen)
+    return traits, sample.lines_of(page_id, url, host, page.fields, traits)
+
+
+def _withheld(state: ImageState) -> tuple[str, ...]:
+    return () if isinstance(state, NotSearched) else state.basis.withheld

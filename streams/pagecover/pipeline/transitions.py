@@ -58,6 +58,7 @@ class Select(NamedTuple):
     incumbent: Incumbent | None = None
     retry: bool = False  # something failed last time, so a cached failure is no answer
     failed: tuple[Failure, ...] = ()  # it is too soon to ask for these again
+    site_images: Sequence[str] = ()  # the candidates that are among those as the site's
 
 
 def is_current(state: ImageState, context: Context) -> bool:
@@ -172,13 +173,12 @@ def next_image(
     temporary = any(failure.kind == "temporary" for failure in owed)
     held_up = not selection.stored and (selection.kept or bool(selection.wait) or temporary)
     stored = plan.fallback if selection.kept or (held_up and retry) else selection.stored
-    passed_over = {failure.url for failure in failures if failure.reason == SITES_OWN}
     basis = Basis(
         ranking_key=plan.ranking_key,
         candidates_hash=_hash(plan.candidates, stored, context),
         checked_ms=context.visit_ms,
         considered=considered(last, plan.candidates, selection),
-        withheld=tuple(each.url for each in plan.candidates if each.url in passed_over),
+        withheld=tuple(url for url in plan.site_images if url in selection.failures),
     )
     if retry and cause:
         decided = not held_up

@@ -113,11 +113,6 @@ class Record(Model):
         return bool(self.url) and self.change != "gone"
 
     @property
-    def host(self) -> str:
-        """Of the site that served it."""
-        return urls.host(self.visit.final_url or self.url or "")
-
-    @property
     def fields(self) -> dict[str, str]:
         """As its document gives them: without what is the site's."""
         fields = self.traits.without_the_sites(self.page.fields)

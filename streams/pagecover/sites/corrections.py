@@ -47,10 +47,11 @@ async def queue_all(sites: SiteMemory | None, stores: Collection[RowStore]) -> N
 
 async def _queue(trait: str, is_the_sites: bool, stores: Collection[RowStore]) -> None:
     outdated = (_USED if is_the_sites else _WITHHELD) + trait.encode()
+    # In place of a host's. There are several, so that one site's corrections seldom hold up others.
+    queue = f"corrections {trait[0]}"
     for rows in stores:
         for count, entry in enumerate(rows.entries(TRAITS, outdated), 1):
-            # A queue for each trait, so that one site's corrections hold up no other's.
-            rows.retries.enqueue(trait, entry.removeprefix(outdated))
+            rows.retries.enqueue(queue, entry.removeprefix(outdated))
             if count % _A_TURN == 0:
                 await asyncio.sleep(0)
 

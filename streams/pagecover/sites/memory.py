@@ -1,10 +1,10 @@
-"""Every host's sample, in a RocksDB of its own. Workers keep theirs alike through a topic.
+"""Every host's samples, in a RocksDB of their own. Workers keep theirs alike through a topic.
 
-sample/HOST        its sampled pages, a line each
-traits/HOST        those that are the site's
+sample/NAME        its pages, a line each
+traits/NAME        those that it shows to be the site's
 site/TRAIT         the same, to look one up
 changed/TRAIT      it has become the site's, or has ceased to be, and its pages do not know yet
-unsent/HOST PAGE   a line that other workers have not been told of; empty if the page has left
+unsent/NAME PAGE   a line that other workers have not been told of; empty if the page has left
 """
 
 import itertools
@@ -16,9 +16,9 @@ from typing import cast
 import rocksdict
 
 from pagecover.errors import disk_errors
-from pagecover.record.traits import TRAIT_CHARS, trait
+from pagecover.record.traits import TRAIT_CHARS
 from pagecover.sites import sample
-from pagecover.sites.sample import PAGE_CHARS, SampledPage, page_of
+from pagecover.sites.sample import PAGE_CHARS, page_of
 
 _SAMPLE, _TRAITS, _SITE = b"sample/", b"traits/", b"site/"
 _CHANGED, _UNSENT, _BOOKMARK = b"changed/", b"unsent/", b"bookmark"
@@ -52,20 +52,18 @@ class SiteMemory:
     def site_traits(self) -> Iterator[str]:
         return (key.decode() for key, _ in self._items(_SITE))
 
-    def learn(self, host: str, page_id: str, page: SampledPage | None) -> None:
-        """None: the page has gone, or has no traits."""
-        site, own = trait(host, "host", "").encode(), page_id[:PAGE_CHARS].encode()
-        before = self._lines(site)
-        after = [line for line in before if page_of(line) != own]
-        after = sorted([*after, page.to_line()] if page else after)[: sample.SIZE]
-        if after == before:
-            return
-        writes = self._replaced(site, after)
-        if self._shared:
-            for line in {*before} - {*after}:
-                writes[_UNSENT + site + page_of(line)] = b""
-            for line in {*after} - {*before}:
-                writes[_UNSENT + site + page_of(line)] = line
+    def learn(self, page_id: str, lines: Mapping[bytes, bytes | None]) -> None:
+        """A page's line for each of these samples. None: it leaves that one."""
+        own, writes = page_id[:PAGE_CHARS].encode(), dict[bytes, bytes | None]()
+        for name, new in lines.items():
+            before = self._lines(name)
+            others = [line for line in before if page_of(line) != own]
+            after = sorted([*others, new] if new else others)[: sample.SIZE]
+            if after != before:
+                writes |= self._replaced(name, after)
+            if after != before and self._shared:
+                writes |= {_UNSENT + name + page_of(line): b"" for line in {*before} - {*after}}
+                writes |= {_UNSENT + name + page_of(line): line for line in {*after} - {*before}}
         self._write(writes)
 
     def mark_changed(self, traits: Iterable[str]) -> None:
@@ -91,11 +89,11 @@ class SiteMemory:
             if self._get(_UNSENT + key) is None:
                 samples.setdefault(key[:TRAIT_CHARS], {})[key[TRAIT_CHARS:]] = line
         writes: dict[bytes, bytes | None] = {_BOOKMARK: bookmark}
-        for site, news in samples.items():
-            before = self._lines(site)
+        for name, news in samples.items():
+            before = self._lines(name)
             kept = (line for line in before if page_of(line) not in news)
             if (after := sorted([*kept, *filter(None, news.values())])) != before:
-                writes |= self._replaced(site, after)
+                writes |= self._replaced(name, after)
         self._write(writes)
 
     @property
@@ -103,9 +101,9 @@ class SiteMemory:
         return self._get(_BOOKMARK)
 
     def send_again(self) -> Iterator[None]:
-        """Mark every line as unsent. It yields after each host."""
-        for site, lines in self._items(_SAMPLE):
-            self._write({_UNSENT + site + page_of(line): line for line in lines.splitlines()})
+        """Mark every line as unsent. It yields after each sample."""
+        for name, lines in self._items(_SAMPLE):
+            self._write({_UNSENT + name + page_of(line): line for line in lines.splitlines()})
             yield
 
     def clear(self) -> None:
@@ -115,15 +113,15 @@ class SiteMemory:
             for prefix in (_SAMPLE, _TRAITS, _SITE):
                 self._db.delete_range(prefix, prefix + b"\xff")
 
-    def _lines(self, site: bytes) -> list[bytes]:
-        return (self._get(_SAMPLE + site) or b"").splitlines()
+    def _lines(self, name: bytes) -> list[bytes]:
+        return (self._get(_SAMPLE + name) or b"").splitlines()
 
-    def _replaced(self, site: bytes, lines: list[bytes]) -> dict[bytes, bytes | None]:
-        writes: dict[bytes, bytes | None] = {_SAMPLE + site: b"\n".join(lines) or None}
-        before = set((self._get(_TRAITS + site) or b"").split())
+    def _replaced(self, name: bytes, lines: list[bytes]) -> dict[bytes, bytes | None]:
+        writes: dict[bytes, bytes | None] = {_SAMPLE + name: b"\n".join(lines) or None}
+        before = set((self._get(_TRAITS + name) or b"").split())
         after = {each.encode() for each in sample.site_traits(lines)}
         for each in before ^ after:
-            writes[_TRAITS + site] = b" ".join(after) or None
+            writes[_TRAITS + name] = b" ".join(after) or None
             writes[_SITE + each] = b"" if each in after else None
             writes[_CHANGED + each] = _new_mark()
         return writes

@@ -1,106 +1,113 @@
-"""A host's sample of pages, and which traits it shows to be the site's. Pure.
+"""Samples of a host's pages, and which traits they show to be the site's. Pure.
 
-The sample holds the pages that come first in an order that their ids fix. So it is bounded, and
-ends up the same in whichever order, and on however many workers, the pages were handled.
+A host has one sample for texts and several for pictures. Each holds the pages with the lowest ids,
+so it is bounded, and does not depend on the order in which they were handled, or by whom.
 """
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import orjson
 import xxhash
 
 from pagecover.page.text import words
-from pagecover.record.traits import TRAIT_CHARS, Traits, split_suffix
+from pagecover.record.traits import TRAIT_CHARS, Traits, split_suffix, trait
 from pagecover.record.versions import digest
 
-SIZE = 100
+SIZE = 64
+PAGE_CHARS = 16
+# A picture's trait decides its sample, so each stays small and its pages still meet.
+_IMAGE_SAMPLES = 32
 # How many unrelated pages must share a trait. A listing often repeats the description of its first
 # story, and no lead tells those two apart, so texts need one more.
 _FOR_AN_IMAGE, _FOR_A_TEXT = 2, 3
+_FOR_ANY_SUFFIX = 10  # with fewer pages than this, it must be on half of all
 _MOST_WORDS = 24
-PAGE_CHARS = 16
+_TELLING_WORDS = 3  # a shorter title may need its suffix, as "Blue - Linen shirt" does
+_FIRST_PAGES_TRIED = 4
 
 
 class SampledPage(NamedTuple):
-    """It holds hashes alone. It is stored as a JSON array, whose bytes sort as the sample does."""
+    """It holds hashes alone. It is stored as a JSON array, a line, whose bytes sort by `id`."""
 
-    # "0" or "1", then the start of the page's id. Pages that may choose a site's picture come
-    # first, so that a default card is found even if few pages of a large site have it.
-    rank: str
+    id: str
     story: str  # of its canonical URL
     language: str
     title_words: Sequence[int]  # without the suffix
     suffix_words: Sequence[int]
-    images: Sequence[str]
-    description: str | None
-    suffix: str | None
+    images: Sequence[str] = ()
+    description: str | None = None
+    suffix: str | None = None
 
-    @classmethod
-    def of(cls, page_id: str, url: str, fields: dict[str, str], traits: Traits) -> Self:
-        title, suffix = split_suffix(fields.get("title", ""))
-        return cls(
-            ("0" if traits.images else "1") + page_id[:PAGE_CHARS],
-            digest(fields.get("canonical_url", url))[:TRAIT_CHARS],
-            fields.get("language", "").partition("-")[0],
-            _hashed_words(title),
-            _hashed_words(suffix),
-            traits.images,
-            traits.description,
-            traits.suffix,
-        )
 
-    def to_line(self) -> bytes:
-        return orjson.dumps(tuple(self))
+def lines_of(
+    page_id: str, url: str, host: str, fields: dict[str, str], traits: Traits
+) -> dict[bytes, bytes]:
+    """What a page adds to each sample that it belongs in, by that sample's key."""
+    title, suffix = split_suffix(fields.get("title", ""))
+    if not title:  # nothing would tell it from any other
+        return {}
+    story = digest(fields.get("canonical_url", url))[:TRAIT_CHARS]
+    language = fields.get("language", "").partition("-")[0]
+    page = SampledPage(page_id[:PAGE_CHARS], story, language, _hashed(title), _hashed(suffix))
+    pages = {"texts": page._replace(description=traits.description, suffix=traits.suffix)}
+    for image in traits.images:
+        name = f"images {ord(image[0]) % _IMAGE_SAMPLES}"
+        pages[name] = page._replace(images=(*pages.get(name, page).images, image))
+    return {trait(host, name, "").encode(): orjson.dumps(tuple(pages[name])) for name in pages}
 
 
 def page_of(line: bytes) -> bytes:
-    return line[len(b'["0') :][:PAGE_CHARS]
+    return line[len(b'["') :][:PAGE_CHARS]
 
 
 def site_traits(lines: Sequence[bytes]) -> set[str]:
-    """`lines` are sorted."""
+    """Those that one sample shows. Its `lines` are sorted."""
     pages = list(map(SampledPage._make, orjson.loads(b"[%b]" % b",".join(lines[:SIZE]))))
-    by_image, by_description, by_suffix = (defaultdict[str, list[SampledPage]](list) for _ in "123")
+    groups = defaultdict[tuple[str, int], list[SampledPage]](list)
+    by_suffix = defaultdict[str, list[SampledPage]](list)
     for page in pages:
         for image in page.images:
-            by_image[image].append(page)
+            groups[image, _FOR_AN_IMAGE].append(page)
         if page.description:
-            by_description[page.description].append(page)
+            groups[page.description, _FOR_A_TEXT].append(page)
         if page.suffix:
-            by_suffix[page.suffix].append(page)
-    suffixes = {
-        suffix
-        for suffix, group in by_suffix.items()
-        if 2 * len(group) >= len(pages) and _has_unrelated(group, _FOR_A_TEXT, {suffix})
-    }
-    return suffixes | {
-        trait
-        for groups, needed in ((by_image, _FOR_AN_IMAGE), (by_description, _FOR_A_TEXT))
-        for trait, group in groups.items()
-        if len(group) >= needed and _has_unrelated(group, needed, suffixes)
-    }
+            by_suffix[page.suffix].append(page._replace(suffix_words=()))
+    for suffix, group in by_suffix.items():
+        if len(group) >= min(len(pages) / 2, _FOR_ANY_SUFFIX):
+            groups[suffix, _FOR_A_TEXT] = group
+    return {shared for (shared, needed), group in groups.items() if _has_unrelated(group, needed)}
 
 
-def _has_unrelated(pages: list[SampledPage], count: int, site_suffixes: set[str]) -> bool:
-    found: list[tuple[SampledPage, set[int]]] = []
-    for page in pages:
-        title = {*page.title_words, *(() if page.suffix in site_suffixes else page.suffix_words)}
-        if not any(_are_related(page, title, *other) for other in found):
-            found.append((page, title))
-            if len(found) == count:
-                return True
+def _has_unrelated(pages: list[SampledPage], count: int) -> bool:
+    """Within one language, since a page in another may be a translation."""
+    if len(pages) < count:
+        return False
+    for language in {page.language for page in pages}:
+        stories = [(page.story, _title(page)) for page in pages if page.language in (language, "")]
+        # From several, since a title such as the site's bare name is like every other.
+        for first in stories[:_FIRST_PAGES_TRIED]:
+            found = [first]
+            for story in stories:
+                if not any(_are_related(story, other) for other in found):
+                    found.append(story)
+                    if len(found) == count:
+                        return True
     return False
 
 
-def _are_related(a: SampledPage, a_title: set[int], b: SampledPage, b_title: set[int]) -> bool:
-    """One story under two addresses, perhaps its translation, or variants of one product."""
-    if a.story == b.story or (a.language and b.language and a.language != b.language):
-        return True
-    shared = len(a_title & b_title)
-    return shared == min(len(a_title), len(b_title)) or 4 * shared >= len(a_title) + len(b_title)
+def _title(page: SampledPage) -> set[int]:
+    is_telling = len(page.title_words) >= _TELLING_WORDS
+    return {*page.title_words, *(() if is_telling else page.suffix_words)}
 
 
-def _hashed_words(text: str) -> list[int]:
+def _are_related(one: tuple[str, set[int]], other: tuple[str, set[int]]) -> bool:
+    """One story under two addresses, or variants of one product: half their words are shared."""
+    (story, title), (other_story, other_title) = one, other
+    shared, sizes = len(title & other_title), (len(title), len(other_title))
+    return story == other_story or shared == min(sizes) or 4 * shared >= sum(sizes)
+
+
+def _hashed(text: str) -> list[int]:
     return sorted(xxhash.xxh32_intdigest(word.encode()) >> 16 for word in words(text))[:_MOST_WORDS]

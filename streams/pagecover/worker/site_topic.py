@@ -66,7 +66,7 @@ class SiteTopic:
             await self._read()
 
     async def send(self) -> None:
-        """A host's lines share a partition, so that all workers read them in one order."""
+        """A sample's lines share a partition, so that all workers read them in one order."""
         async with self._sending:
             while lines := self._memory.unsent(_AT_ONCE):
                 await asyncio.gather(*map(self._send_line, lines, lines.values()))

@@ -102,6 +102,13 @@ async def test_a_second_default_behind_the_first_gives_way_too(site):
     assert set((await site.enrich(pages)).values()) == {None}
 
 
+async def test_a_candidate_that_is_also_a_size_of_the_card_ends_the_search(site):
+    await site.enrich({"a": story(TITLES[0]), "b": story(TITLES[1])})
+    head = '<meta name="twitter:image" content="/banner1.jpg">'
+    aside = '<aside><a href="/banner1.jpg"><img src="/card1.jpg"></a></aside>'
+    assert (await site.enrich({"c": story(TITLES[2], head=head) + aside}))["c"] is None
+
+
 @pytest.mark.parametrize(
     "other",
     [

@@ -9,7 +9,6 @@ from pagecover import urls
 from pagecover.record.traits import Traits, split_suffix, trait
 from pagecover.sites import sample
 from pagecover.sites.memory import SiteMemory
-from pagecover.sites.sample import SampledPage
 
 HOST = "site.example"
 CARD = trait(HOST, "image", "card")
@@ -18,11 +17,14 @@ WORDS = [f"word{number}" for number in range(500)]
 
 def sampled(number, images=("card",), **fields):
     url = f"https://{HOST}/{number}"
-    return SampledPage.of(urls.page_id(url), url, fields, Traits.of(HOST, fields, list(images)))
+    traits = Traits.of(HOST, fields, list(images))
+    return sample.lines_of(urls.page_id(url), url, HOST, fields, traits)
 
 
 def site_traits(*pages):
-    return sample.site_traits(sorted(sampled(n, **each).to_line() for n, each in enumerate(pages)))
+    lines = [sampled(number, **each) for number, each in enumerate(pages)]
+    samples = (sorted(each[name] for each in lines if name in each) for name in set().union(*lines))
+    return set().union(*map(sample.site_traits, samples))
 
 
 @pytest.mark.parametrize(
@@ -59,8 +61,23 @@ def test_two_pages_make_a_picture_the_sites_unless_they_are_related(first, secon
 
 
 def test_a_suffix_of_the_whole_site_does_not_make_its_pages_related():
-    pages = [{"title": f"{word} | The Lower Valley Post"} for word in ("Weir", "Herons", "Frost")]
+    pages = [
+        {"title": f"{word} {word}s {word}ing | The Lower Valley Post"}
+        for word in ("Weir", "Herons", "Frost")
+    ]
     assert site_traits(*pages) == {CARD, trait(HOST, "suffix", "The Lower Valley Post")}
+
+
+@pytest.mark.parametrize("odd", [{"title": "Accueil", "language": "fr"}, {"title": "Post"}, {}])
+@pytest.mark.parametrize("place", range(3))
+def test_one_odd_page_hides_no_card(odd, place):
+    pages = [{"title": f"Post {word} {word}s {word}ing", "language": "en"} for word in WORDS[:2]]
+    assert site_traits(*pages[:place], odd, *pages[place:]) == {CARD}
+
+
+def test_a_suffix_of_ten_pages_stays_the_sites_as_others_come():
+    titles = [f"{word} | Post" for word in WORDS[:10]] + WORDS[10:50]
+    assert site_traits(*({"title": title, "images": ()} for title in titles))
 
 
 def test_a_suffix_of_a_few_pages_is_their_own():
@@ -82,16 +99,16 @@ def memories(tmp_path):
 
 
 def learn(memory, number, page):
-    memory.learn(HOST, urls.page_id(f"https://{HOST}/{number}"), page)
+    memory.learn(urls.page_id(f"https://{HOST}/{number}"), page)
 
 
-def test_a_rare_default_card_is_found_among_many_pages_that_show_their_lead(memories):
+def test_a_rare_default_card_is_found_and_the_samples_stay_bounded(memories):
     memory = memories()
-    for number in range(2000):
-        images = ["card"] * (number in (700, 1400))
+    for number in range(3000):
+        images = ["card" if number % 300 == 0 else f"own {number}"]
         learn(memory, number, sampled(number, images, title=WORDS[number % 499]))
     assert list(memory.site_traits()) == [CARD]
-    assert sum(map(bool, memory.unsent(10_000).values())) == sample.SIZE
+    assert sum(map(bool, memory.unsent(10_000).values())) <= 33 * sample.SIZE
 
 
 def test_a_picture_is_given_back_when_its_other_page_goes(memories):
@@ -100,13 +117,13 @@ def test_a_picture_is_given_back_when_its_other_page_goes(memories):
         learn(memory, number, sampled(number, title=WORDS[number]))
     assert (memory.is_the_sites(CARD), [*memory.changed(10)]) == (True, [CARD.encode()])
     memory.corrected(memory.changed(10))
-    learn(memory, 1, None)
+    learn(memory, 1, dict.fromkeys(sampled(1, title="Any")))
     assert (memory.is_the_sites(CARD), [*memory.changed(10)]) == (False, [CARD.encode()])
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_three_workers_and_a_new_disk_end_with_the_sample_of_one(memories, monkeypatch, seed):
-    monkeypatch.setattr(sample, "SIZE", 12)
+    monkeypatch.setattr(sample, "SIZE", 3)
     chance, topic = random.Random(seed), []
     pages = {
         number: sampled(number, chance.sample("abcdefgh", chance.randrange(2)), title=WORDS[number])
@@ -135,4 +152,4 @@ def test_three_workers_and_a_new_disk_end_with_the_sample_of_one(memories, monke
     assert list(alone.site_traits())
     for memory in (*workers, new_disk):
         assert list(memory.site_traits()) == list(alone.site_traits())
-    assert len(compacted) < 2 * sample.SIZE
+    assert len(compacted) < len(pages)

@@ -278,3 +278,13 @@ async def test_a_retry_that_keeps_ending_the_worker_is_dropped(rig, origin, monk
     with capture_logs() as logs:
         await until(lambda: "a retry was dropped" in [entry["event"] for entry in logs])
     assert not retrying.is_set()
+
+
+async def test_a_correction_for_a_page_that_has_been_forgotten_is_dropped(rig):
+    url = json.loads(page("story"))["url"]
+    rig.start(page("story"), json.dumps({"url": url, "action": "forget"}).encode())
+    await rig.commits(2)
+    (rows,) = rig.assignment.table.stores.values()
+    rows.retries.enqueue("corrections", urls.page_id(url).encode())
+    await until(lambda: not any(rows.keys(b"retries/queue/")))
+    assert (rig.failures, rig.assignment._handler._bugs) == ([], 0)
