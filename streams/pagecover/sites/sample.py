@@ -5,7 +5,7 @@ so it is bounded, and does not depend on the order in which they were handled, o
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import orjson
@@ -65,25 +65,32 @@ def page_of(line: bytes) -> bytes:
 def site_traits(lines: Sequence[bytes]) -> set[str]:
     """Those that one sample shows. Its `lines` are sorted."""
     pages = list(map(SampledPage._make, orjson.loads(b"[%b]" % b",".join(lines[:SIZE]))))
-    groups = defaultdict[tuple[str, int], list[SampledPage]](list)
-    by_suffix = defaultdict[str, list[SampledPage]](list)
+    # Without their suffixes, or a long one would make all titles look alike.
+    bare = [page._replace(suffix_words=()) if page.suffix else page for page in pages]
+    enough = min(len(pages) / 2, _FOR_ANY_SUFFIX)
+    suffixes = _shared(bare, lambda page: [page.suffix], _FOR_A_TEXT, enough)
+    pages = [b if b.suffix in suffixes else page for page, b in zip(pages, bare, strict=True)]
+    descriptions = _shared(pages, lambda page: [page.description], _FOR_A_TEXT)
+    return suffixes | descriptions | _shared(pages, lambda page: page.images, _FOR_AN_IMAGE)
+
+
+def _shared(
+    pages: list[SampledPage],
+    traits: Callable[[SampledPage], Sequence[str | None]],
+    unrelated: int,
+    in_all: float = 0,
+) -> set[str]:
+    """The traits that so many `unrelated` pages have, and so many pages `in_all`."""
+    groups = defaultdict[str, list[SampledPage]](list)
     for page in pages:
-        for image in page.images:
-            groups[image, _FOR_AN_IMAGE].append(page)
-        if page.description:
-            groups[page.description, _FOR_A_TEXT].append(page)
-        if page.suffix:
-            by_suffix[page.suffix].append(page._replace(suffix_words=()))
-    for suffix, group in by_suffix.items():
-        if len(group) >= min(len(pages) / 2, _FOR_ANY_SUFFIX):
-            groups[suffix, _FOR_A_TEXT] = group
-    return {shared for (shared, needed), group in groups.items() if _has_unrelated(group, needed)}
+        for each in filter(None, traits(page)):
+            groups[each].append(page)
+    large = {each: group for each, group in groups.items() if len(group) >= max(unrelated, in_all)}
+    return {each for each, group in large.items() if _has_unrelated(group, unrelated)}
 
 
 def _has_unrelated(pages: list[SampledPage], count: int) -> bool:
     """Within one language, since a page in another may be a translation."""
-    if len(pages) < count:
-        return False
     for language in {page.language for page in pages}:
         stories = [(page.story, _title(page)) for page in pages if page.language in (language, "")]
         # From several, since a title such as the site's bare name is like every other.

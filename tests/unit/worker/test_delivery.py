@@ -17,7 +17,7 @@ from aiokafka.errors import (
 from rocksdict import Options, Rdict
 from structlog.testing import capture_logs
 
-from pagecover import kafka, times
+from pagecover import kafka, times, urls
 from pagecover.errors import Unavailable
 from pagecover.history.checkpoint import is_marker
 from pagecover.pipeline import Pipeline
