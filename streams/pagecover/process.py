@@ -37,3 +37,9 @@ def tune() -> None:
     with contextlib.suppress(AttributeError):  # another C library
         for option, value in _MALLOC.items():
             ctypes.CDLL(None).mallopt(option, value)
+
+
+def release_memory() -> None:
+    """Give back what lies free between blocks in use, as after one of RocksDB's compactions."""
+    with contextlib.suppress(AttributeError):  # another C library
+        ctypes.CDLL(None).malloc_trim(0)

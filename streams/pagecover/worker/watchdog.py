@@ -8,7 +8,7 @@ import structlog
 from aiokafka.admin import AIOKafkaAdminClient, RecordsToDelete
 from aiokafka.errors import KafkaError
 
-from pagecover import kafka
+from pagecover import kafka, process
 from pagecover.config.limits import Limits
 from pagecover.errors import Unavailable
 from pagecover.kafka.clients import reach
@@ -74,6 +74,7 @@ class Watchdog:
         missed: set[str] = set()
         while True:
             await asyncio.sleep(PROBE_SECONDS)
+            process.release_memory()
             try:
                 missing = await absent(self._admin, wanted_topics(self._worker.config))
             except KafkaError as error:

@@ -34,8 +34,8 @@ from pagecover.worker.reader import Readers
 REBALANCE_DRAIN_SECONDS = 3
 # For each partition. Faust's defaults are 2 GiB of cache and 192 MiB of buffers.
 ROCKSDB = {
-    "block_cache_size": 2 * MIB,
-    "write_buffer_size": 3 * MIB // 2,
+    "block_cache_size": MIB,
+    "write_buffer_size": MIB,
     "max_write_buffer_number": 2,
     "bloom_filter_size": 10,
     "max_open_files": 256,
