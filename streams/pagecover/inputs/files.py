@@ -8,10 +8,11 @@ from pagecover.config.limits import Limits
 from pagecover.inputs import formats, json_lines, mhtml, saved_pages
 from pagecover.inputs.formats import Format
 from pagecover.inputs.item import Item
+from pagecover.inputs.opening import opened, shown
 from pagecover.inputs.run import Run
 from pagecover.inputs.scratch import ScratchArchives
 from pagecover.inputs.sources import STDIN, Sources, Tally, Unreadable
-from pagecover.inputs.stream import Damaged, Stream, opened, shown
+from pagecover.inputs.stream import Damaged, Stream
 
 
 def items(

@@ -12,11 +12,12 @@ from pagecover import urls
 from pagecover.fetch.client import Response
 from pagecover.fetch.errors import FetchError
 from pagecover.fetch.guard_hints import explained
-from pagecover.inputs import ahead, sitemaps, stream, url_lists
+from pagecover.inputs import ahead, opening, sitemaps, url_lists
 from pagecover.inputs.files import refusing
 from pagecover.inputs.item import Item
 from pagecover.inputs.polite import PoliteFetcher
 from pagecover.inputs.sources import Sources, Tally, is_url
+from pagecover.inputs.stream import Stream
 from pagecover.inputs.url_lists import Entries, Listed
 
 MOST_SITEMAPS = 50_000  # as many as one index may name
@@ -54,19 +55,19 @@ class Listing:
                     yield [entry for entry in batch if not self._is_nested(entry, depth + 1)]
 
     def _read(
-        self, name: str, data: bytes | None, parse: Callable[[stream.Stream], Entries]
+        self, name: str, data: bytes | None, parse: Callable[[Stream], Entries]
     ) -> contextlib.aclosing[Batches]:
         def entries() -> Entries:
             with refusing(name, self._tally), contextlib.ExitStack() as held:
                 if data is None:
-                    found = parse(held.enter_context(stream.opened(name)))
+                    found = parse(held.enter_context(opening.opened(name)))
                 else:
-                    found = parse(stream.of_bytes(data, name).unzipped())
+                    found = parse(opening.of_bytes(data, name))
                 if first := next(found, None):
                     yield first
                     yield from found
                 else:
-                    log.warning("%s: lists no URL", stream.shown(name))
+                    log.warning("%s: lists no URL", opening.shown(name))
 
         return contextlib.aclosing(ahead.batches(entries(), lambda _: 1, _BATCH))
 

@@ -10,10 +10,11 @@ from urllib.parse import quote
 from pagecover import urls
 from pagecover.images.archives import FOLDER, object_name
 from pagecover.inputs.item import Item
+from pagecover.inputs.opening import opened, shown
 from pagecover.inputs.run import Run
 from pagecover.inputs.scratch import local_prefix
 from pagecover.inputs.sources import Unreadable
-from pagecover.inputs.stream import Damaged, Stream, opened, shown
+from pagecover.inputs.stream import Damaged, Stream
 from pagecover.page.sniffing import looks_like_bitmap
 
 # Browsers and SingleFile note where a page that they save came from.

@@ -7,9 +7,10 @@ import zlib
 from collections.abc import Iterator
 from typing import IO
 
+from pagecover.inputs.compression import Ratio, decompressed, limited
 from pagecover.inputs.formats import not_read
 from pagecover.inputs.sources import Tally, Unreadable
-from pagecover.inputs.stream import CHUNK_BYTES, Damaged, Ratio, Stream
+from pagecover.inputs.stream import CHUNK_BYTES, Damaged, Stream
 
 MOST_MEMBERS = 10_000
 _DIRECTORY_BYTES = 512 * MOST_MEMBERS
@@ -21,7 +22,9 @@ def members(file: IO[bytes], name: str, tally: Tally | None) -> Iterator[Stream]
     """Each WARC file in it. Nothing is extracted, so a member's name leads nowhere."""
     size = file.seek(0, os.SEEK_END)
     try:
-        with _package(file) as package:
+        with zipfile.ZipFile(_File(file)) as package:
+            if len(package.infolist()) > MOST_MEMBERS:
+                raise _too_many()
             found = [each for each in package.infolist() if _WARC_NAME.search(each.filename)]
             if not found:
                 raise Unreadable(not_read("a ZIP file with no WARC file in it"))
@@ -32,23 +35,27 @@ def members(file: IO[bytes], name: str, tally: Tally | None) -> Iterator[Stream]
                     raise Unreadable("is a ZIP file in a method other than Deflate")
                 with package.open(each) as member:
                     stream = Stream(_Reader(member).read, f"{name}, {each.filename!r:.200}")
-                    yield stream.unzipped().limited(ratio)
+                    yield limited(decompressed(stream), ratio)
                 if tally:
                     tally.done += each.compress_size
     except (*_ZIP_FAULTS, Damaged) as error:
         raise Unreadable(f"is a ZIP file that cannot be read: {error!s:.100}") from None
 
 
-def _package(file: IO[bytes]) -> zipfile.ZipFile:
-    """`zipfile` lists every member before it can be asked how many there are."""
-    too_many = Unreadable(f"is a ZIP file of over {MOST_MEMBERS:,} members")
-    end = zipfile._EndRecData(file)  # type: ignore[attr-defined]
-    if end and end[zipfile._ECD_SIZE] > _DIRECTORY_BYTES:  # type: ignore[attr-defined]
-        raise too_many
-    package = zipfile.ZipFile(file)
-    if len(package.infolist()) > MOST_MEMBERS:
-        raise too_many
-    return package
+def _too_many() -> Unreadable:
+    return Unreadable(f"is a ZIP file of over {MOST_MEMBERS:,} members")
+
+
+class _File:
+    """`zipfile` lists every member before it can count them. Only that list takes a long read."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self.seek, self.tell, self.seekable = file, file.seek, file.tell, file.seekable
+
+    def read(self, size: int = -1) -> bytes:
+        if size > _DIRECTORY_BYTES:
+            raise _too_many()
+        return self._file.read(size)
 
 
 class _Reader:

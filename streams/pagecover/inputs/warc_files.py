@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from pagecover.inputs import formats, wacz, warc_records
+from pagecover.inputs.opening import of_file, opened
 from pagecover.inputs.scratch import no_room
 from pagecover.inputs.sources import STDIN, Tally, Unreadable
-from pagecover.inputs.stream import Damaged, Stream, of_file, opened
+from pagecover.inputs.stream import Damaged, Stream
 from pagecover.inputs.warc_records import WarcRecord
 
 QUIET_SECONDS = 5
@@ -78,7 +79,7 @@ def _in_file(
     file.seek(0)
     is_zip = file.read(len(_ZIP)) == _ZIP
     file.seek(0)
-    streams = wacz.members(file, name, tally) if is_zip else [of_file(file, name, tally).unzipped()]
+    streams = wacz.members(file, name, tally) if is_zip else [of_file(file, name, tally)]
     for stream in streams:
         yield from warc_records.records(stream, block_bytes)
 

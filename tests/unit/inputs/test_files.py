@@ -15,9 +15,10 @@ from hypothesis import strategies as st
 
 from pagecover.errors import BadEvent, ConfigError
 from pagecover.inputs import json_lines
+from pagecover.inputs.compression import decompressed, zstd
 from pagecover.inputs.reader import read
 from pagecover.inputs.sources import Sources, Tally
-from pagecover.inputs.stream import Stream, zstd
+from pagecover.inputs.stream import Stream
 from tests.support import warcs
 from tests.support.commands import event
 from tests.support.fixtures import config
@@ -75,7 +76,7 @@ async def test_every_form_of_a_file_gives_the_same_events(file, form):
 
 @given(st.sampled_from(list(FORMS)), st.integers(1, 60))
 def test_it_does_not_matter_how_a_pipe_cuts_the_bytes(form, size):
-    stream = in_pieces(FORMS[form], size).unzipped().as_utf8()
+    stream = decompressed(in_pieces(FORMS[form], size)).as_utf8()
     assert [item.page().url for item in json_lines.items(stream, 10_000)] == URLS
 
 

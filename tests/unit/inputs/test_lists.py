@@ -8,9 +8,10 @@ import random
 import pytest
 
 from pagecover.inputs.item import Item
+from pagecover.inputs.opening import of_bytes
 from pagecover.inputs.sitemaps import in_sitemap
 from pagecover.inputs.sources import Unreadable
-from pagecover.inputs.stream import Stream, of_bytes
+from pagecover.inputs.stream import Stream
 from pagecover.inputs.url_lists import in_list
 
 A, B = "https://a.example/1", "https://a.example/2?x=1&copy=2"

@@ -18,11 +18,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pagecover.inputs import wacz, warc
+from pagecover.inputs.compression import zstd
+from pagecover.inputs.opening import of_bytes
 from pagecover.inputs.reader import read
 from pagecover.inputs.run import Run
 from pagecover.inputs.scratch import ScratchArchives
 from pagecover.inputs.sources import Sources, Tally, Unreadable
-from pagecover.inputs.stream import of_bytes, zstd
 from tests.support import warcs
 from tests.support.fixtures import config
 from tests.unit.inputs.reading import Reading
@@ -44,7 +45,7 @@ def items(*records):
     """As from a pipe."""
     with contextlib.closing(ScratchArchives(LIMITS.picture_bytes)) as archives:
         run = Run([], iter(()), LIMITS, Tally(), archives)
-        return list(warc.items(of_bytes(b"".join(records), "f").unzipped(), run))
+        return list(warc.items(of_bytes(b"".join(records), "f"), run))
 
 
 def paths(found):
@@ -309,7 +310,7 @@ def test_a_damaged_wacz_gives_errors_and_no_wrong_page(at, instead):
 
 
 def test_what_is_past_a_limit_is_refused(monkeypatch):
-    monkeypatch.setattr("pagecover.inputs.stream.Ratio.FREE_BYTES", 2**20)
+    monkeypatch.setattr("pagecover.inputs.compression.Ratio.FREE_BYTES", 2**20)
     monkeypatch.setattr(wacz, "MOST_MEMBERS", 2)
     bomb = record("/", bytes(8 * 2**20))
     for data, cause in (
@@ -321,3 +322,10 @@ def test_what_is_past_a_limit_is_refused(monkeypatch):
     ):
         with pytest.raises(Unreadable, match=cause):
             items(data)
+
+
+def test_a_long_list_of_members_is_refused_before_it_is_read(monkeypatch):
+    data = package({f"{number}{'a' * 60_000}.warc": "" for number in range(90)})
+    monkeypatch.setattr(zipfile, "ZipInfo", None)
+    with pytest.raises(Unreadable, match="over 10,000 members"):
+        items(data)
