@@ -34,6 +34,8 @@ USED_HEADERS = (
     "x-robots-tag",
     *CHALLENGE_HEADERS,
 )
+# Among an event's headers, the crawler's name for its body or, in a 304, for the one left out.
+PAYLOAD_HEADER = "warc-payload-digest"
 ACTION_HEADER = "action-id"
 ACTIONS = ("refresh", "forget", "block", "unblock", "pin", "unpin")
 MAX_URL_CHARS = 32_768
@@ -169,6 +171,10 @@ class PageEvent(BaseModel):
     def declared_type(self) -> str | None:
         """The content type with its parameters, from the field or else from the headers."""
         return self.content_type or self.headers.get("content-type", "")[:1024] or None
+
+    @property
+    def payload_digest(self) -> str | None:
+        return self.headers.get(PAYLOAD_HEADER, "")[:200] or None
 
     @property
     def redirected_to(self) -> str | None:

@@ -36,6 +36,7 @@ class Capture:
             self.headers = {}
         # The crawler saw the same bytes as in another record, and left them out.
         self.is_revisit = record.kind == "revisit" and (self.status < 300 or self.status == 304)
+        self.payload_name = None if self.status == 304 else _payload_name(record)
 
     @classmethod
     def of(cls, record: WarcRecord) -> "Capture | None":
@@ -96,6 +97,14 @@ class Capture:
         if len(data) > most or not self.record.whole:
             raise BadRecord(f"the body is over limits.pageBytes ({most} bytes)")
         return data
+
+
+def _payload_name(record: WarcRecord) -> str | None:
+    """Its digest or, failing that, how a revisit names its original. A server's 304 has none."""
+    get = record.headers.get
+    if get("warc-profile", "").endswith("not-modified"):
+        return None
+    return get("warc-payload-digest") or get("warc-refers-to") or get("warc-refers-to-date")
 
 
 def _unchunked(data: bytes, cut_on_purpose: bool) -> bytes:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from pagecover import urls
-from pagecover.events.page import USED_HEADERS
+from pagecover.events.page import PAYLOAD_HEADER, USED_HEADERS
 from pagecover.inputs import warc_files
 from pagecover.inputs.captures import BadRecord, Capture
 from pagecover.inputs.formats import not_read
@@ -116,14 +116,16 @@ class _Pages:
         if original := self._index.original(revisit):
             if original.body is None:
                 raise _LeftOut("not a page")
-            revisit.status, revisit.headers = 200, original.headers | revisit.headers
+            # A full answer has its own headers. Another URL with these bytes may say `noindex`.
+            has_own = revisit.status != 304 and "content-type" in revisit.headers
+            revisit.headers = revisit.headers if has_own else original.headers | revisit.headers
+            revisit.status = 200
             return original.body
-        if urls.absolute(revisit.original_url) != urls.absolute(revisit.url):
-            raise _LeftOut("revisit of a record in none of the files")
-        revisit.status = 304  # an earlier run may have read it
+        revisit.status = 304  # the gate knows whether an earlier run ended with that payload
         return b""
 
     def _item(self, capture: Capture, asked: str, body: bytes = b"") -> Item:
+        headers = {name: capture.headers.get(name) for name in USED_HEADERS}
         return Item.of(
             capture.record.source,
             self._file.default_ms,
@@ -132,5 +134,5 @@ class _Pages:
             final_url=None if asked == capture.url else capture.url,
             fetched_at=capture.record.headers.get("warc-date"),
             status=capture.status,
-            headers={name: capture.headers.get(name) for name in USED_HEADERS},
+            headers=headers | {PAYLOAD_HEADER: capture.payload_name},
         )._replace(archive=self._archive)

@@ -10,7 +10,7 @@ from pagecover.page.model import NotContent
 from pagecover.page.walls.addresses import wall_at
 from pagecover.pipeline.clock import is_stale, visit_time
 from pagecover.pipeline.content import HTML_TYPES
-from pagecover.record import NotSearched, Record
+from pagecover.record import NotSearched, Record, Validators
 from pagecover.recrawl.gate import BLOCKED, Gate
 
 _PARTIAL, _NOT_MODIFIED = 206, 304
@@ -64,6 +64,8 @@ def admit(
         return _redirected(event, last)
     if last and status in _GONE:
         return Carry(gone=True)
+    if status == _NOT_MODIFIED and event.payload_digest and not _repeats(event, last):
+        return Hold("fetch-failed", f"revisit of {event.payload_digest}, which is not at hand")
     if status == _PARTIAL or not (200 <= status < 300 or (last and status == _NOT_MODIFIED)):
         return Hold("fetch-failed", f"status {status}")
     if not event.body_ref and lacks_body(event, event.body or event.body_base64, last, settings):
@@ -120,6 +122,15 @@ def after_hold(event: PageEvent, last: Record | None, hold: Hold, now_ms: int) -
                 update={"announced": said.model_copy(update={"again_ms": again_ms})}
             )
     return None
+
+
+def _repeats(revisit: PageEvent, last: Record | None) -> bool:
+    """Was its payload the last one read? A page that came with no digest may have validators."""
+    if not last:
+        return False
+    if last.visit.payload_digest:
+        return last.visit.payload_digest == revisit.payload_digest
+    return last.visit.validators == Validators.of(revisit.headers) != Validators()
 
 
 def _gated_type(event: PageEvent, last: Record) -> str:

@@ -64,12 +64,14 @@ def next_visit(
 ) -> Visit:
     event, validators = content.event, Validators.of(content.event.headers)
     content_type, final_url = event.media_type or None, event.redirected_to
+    payload_digest = event.payload_digest
     if isinstance(verdict, Carry) and last:  # the answer says nothing of the page itself
         renewed = {} if verdict.gone else validators.model_dump(exclude_none=True)
         content_type, validators = (
             last.visit.content_type,
             last.visit.validators.model_copy(update=renewed),
         )
+        payload_digest = last.visit.payload_digest
         unsaid = not (verdict.gone or event.final_url)
         final_url = verdict.moved_to or (last.visit.final_url if unsaid else final_url)
     return Visit(
@@ -78,6 +80,7 @@ def next_visit(
         content_type=content_type,
         final_url=final_url,
         validators=validators,
+        payload_digest=payload_digest,
         sitemap=event.sitemap,
         query=event.query,
         metadata=event.metadata,

@@ -27,6 +27,8 @@ class Visit(Model):
     content_type: str | None = None
     final_url: str | None = None
     validators: Validators = Validators()
+    # The crawler's own, of the last body that was read.
+    payload_digest: str | None = None
     sitemap: Sitemap | None = None
     query: str | None = None
     metadata: dict[str, Any] = Field(default_factory=dict)

@@ -304,3 +304,38 @@ async def test_wget_and_chromium_give_the_live_pictures_with_the_site_stopped(
         done = commands.run(tmp_path, "enrich", name, f"--work-dir={name}.work")
         assert done.returncode == 0
         assert pictures(commands.parsed(done.stdout)) == {url: live[url] for url in expected}
+
+
+async def test_a_revisit_from_another_run_confirms_only_the_page_last_read(work):
+    async def outcome(*records):
+        await work.enrich(work.file("run.warc", *records))
+        last = work.collection.outcomes[-1]
+        return last.get("rule") or (last["change"], last["title"])
+
+    def revisit(body, day, status=200):
+        options = {"kind": "revisit", "extra": payload_digest(body), "day": day}
+        return record(work.url, b"", status, **options)
+
+    a, b = b"<title>A</title>", b"<title>B</title>"
+    missing = f"revisit of {payload_digest(a).split()[1]}, which is not at hand"
+    assert await outcome(revisit(a, 1)) == missing
+    assert await outcome(original := work.page(body=a, day=2)) == ("new", "A")
+    for day in (3, 4):
+        assert await outcome(revisit(a, day)) == ("unchanged", "A")
+    assert await outcome(work.page(body=b, day=5)) == ("updated", "B")
+    assert await outcome(revisit(b"", 6, status=304)) == ("unchanged", "B")
+    assert await outcome(revisit(a, 7)) == missing
+    assert await outcome(original, revisit(a, 7)) == ("updated", "A")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "confirmed"), [("1", "1", True), ("1", "2", False), (None, None, False)]
+)
+async def test_a_revisit_of_a_page_that_had_no_digest_goes_by_its_validators(
+    start, origin, first, second, confirmed
+):
+    host, page = await start(), {"url": origin.url, "fetched_at": "2024-03-01T12:00:00Z"}
+    await host.visit(**page, body="<title>A", headers={"ETag": first})
+    headers = {"ETag": second, "WARC-Payload-Digest": "sha1:A"}
+    outcome = await host.visit(url=origin.url, status=304, headers=headers)
+    assert hasattr(outcome, "change") == confirmed

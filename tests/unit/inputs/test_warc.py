@@ -80,6 +80,7 @@ async def test_a_crawl_by_wget_gives_its_pages(wget, origin, tmp_path, options):
         "/missing": (404, None),
     }
     assert pages["/old"].final_url == f"{origin.url}/new"
+    assert pages["/"].headers.pop("warc-payload-digest").startswith("sha1:")
     assert pages["/"].headers == {"content-type": "text/html; charset=utf-8", "etag": '"1"'}
     assert (found.errors, found.tally.left_out) == ([], {"not a page": 2})
 
@@ -216,15 +217,21 @@ def test_a_revisit_means_its_payload(name, path, status):
     revisit = record(path, b"", status, kind="revisit", extra=NAMES[name], day=3)
     page = items(ORIGINAL, record("/p", B, day=2), revisit)[-1].page()
     assert (page.url, page.status, page.body_base64) == (SITE + path, 200, A)
-    assert (page.fetched_at.day, page.headers["etag"]) == (3, "a")
+    assert (page.fetched_at.day, page.headers.get("etag")) == (3, "a" if status == 304 else None)
 
 
 async def test_a_revisits_payload_may_be_in_a_later_file_or_in_none(tmp_path):
     (first := tmp_path / "1").write_bytes(record("/q", b"", kind="revisit", extra=NAMES["date"]))
     (second := tmp_path / "2").write_bytes(record("/b", B) + ORIGINAL)
     assert [page.body_base64 for page in (await Reading.of(first, second)).pages] == [A, B, A]
-    alone = await Reading.of(first)
-    assert (alone.items, alone.tally.left_out.total()) == ([], 1)
+    (alone,) = (await Reading.of(first)).pages
+    assert (alone.status, alone.payload_digest) == (304, "2024-03-01T12:00:00Z")
+
+
+def test_a_revisit_with_headers_of_its_own_takes_none_from_its_original():
+    hidden = record("/print", A, headers="X-Robots-Tag: noindex\r\n")
+    page = items(hidden, record("/p", b"", kind="revisit", extra=NAMES["digest"]))[-1].page()
+    assert (page.body_base64, page.headers.get("x-robots-tag")) == (A, None)
 
 
 @pytest.mark.parametrize("method", [b"POST", b"HEAD", b"GET"])
