@@ -16,6 +16,7 @@ from pagecover.config.limits import MIB
 from pagecover.errors import BadEvent
 from pagecover.events.page import PageEvent, describe, encode
 from pagecover.kafka.topics import Topic
+from pagecover.page.sniffing import is_file_type
 
 if TYPE_CHECKING:
     from pagecover.client.bodies import Bodies
@@ -131,6 +132,8 @@ def _checked(event: PageEvent | Mapping[str, Any], page_bytes: int) -> PageEvent
     except TypeError as error:
         raise BadEvent(f"metadata: {error}") from None
     if len(page.body or page.body_base64 or b"") > page_bytes:
-        raise BadEvent(f"the body is over limits.pageBytes ({page_bytes} bytes)")
+        if not is_file_type(page.media_type):
+            raise BadEvent(f"the body is over limits.pageBytes ({page_bytes} bytes)")
+        page = page.model_copy(update={"body": None, "body_base64": None})
     # In the event, not as the record's timestamp: retention would soon drop an old one.
     return page.model_copy(update={"fetched_at": page.fetched_at or times.from_ms(times.now_ms())})

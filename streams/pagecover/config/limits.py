@@ -11,7 +11,7 @@ class Limits(Section):
     event_bytes: int = Field(16 * MIB, ge=MIB)
     """One Kafka record, in or out, before compression. Larger pages travel by `body_ref`."""
     page_bytes: int = Field(64 * MIB, ge=1)
-    """One page's body. A larger one is a dead letter."""
+    """One page's body. A larger one is a dead letter, unless it is a picture or a PDF."""
     picture_bytes: int = Field(32 * MIB, ge=1)
     """One picture, after any `Content-Encoding` is undone."""
     picture_pixels: int = Field(64_000_000, ge=1)

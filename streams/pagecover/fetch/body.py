@@ -19,6 +19,14 @@ _LONG_BYTES = 2**20
 _SCREEN_AFTER_BYTES = 64 * 2**10
 
 
+class TooLarge(FetchError):
+    """With all of the response but its body."""
+
+    def __init__(self, max_bytes: int, response: aiohttp.ClientResponse) -> None:
+        super().__init__("too-large", f"over {max_bytes} bytes")
+        self.url, self.status, self.headers = str(response.url), response.status, response.headers
+
+
 class _Allowance(Budget):
     """When it is full, one download alone goes on, so that half-read bodies cannot deadlock."""
 
@@ -59,7 +67,7 @@ class Body:
 
     async def read(self, response: aiohttp.ClientResponse, clock: asyncio.Timeout) -> bytes:
         announced, chunks = response.content_length or 0, []
-        self._check(announced)
+        self._check(announced, response)
         coded = codings.left_on(response)
         while not response.content.at_eof():
             if not self._of_host and max(announced, self._size) > _LONG_BYTES:
@@ -71,7 +79,7 @@ class Body:
             chunks.append(chunk := await response.content.readany())
             self._size += len(chunk)
             self._memory.budget.take(len(chunk))
-            self._check(self._size)
+            self._check(self._size, response)
             if self._of_host:
                 self._memory.long.take(self._size - self._long_size)
                 self._of_host.take(self._size - self._long_size)
@@ -85,14 +93,14 @@ class Body:
             kind = response.headers.get("Content-Type", "")
             with _stopped(clock):
                 data = await asyncio.to_thread(codings.undo, data, coded, kind, self._max_bytes)
-            self._check(len(data))
+            self._check(len(data), response)
             self._memory.budget.take(more := max(len(data) - self._size, 0))
             self._size += more
         return data
 
-    def _check(self, size: int) -> None:
+    def _check(self, size: int, response: aiohttp.ClientResponse) -> None:
         if size > self._max_bytes:
-            raise FetchError("too-large", f"over {self._max_bytes} bytes")
+            raise TooLarge(self._max_bytes, response)
 
     def _may_go_on(self) -> bool:
         everyone, host = self._memory.budget, self._of_host

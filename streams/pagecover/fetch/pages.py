@@ -3,8 +3,10 @@
 from pagecover import times, urls
 from pagecover.events.page import MAX_URL_CHARS, USED_HEADERS, PageEvent
 from pagecover.events.spellings import header_values
+from pagecover.fetch.body import TooLarge
 from pagecover.fetch.client import Conditions, Fetcher, Permit, Response
 from pagecover.fetch.errors import FetchError
+from pagecover.page.sniffing import is_file_type
 from pagecover.page.walls.refresh import of_refresh
 from pagecover.record import Validators
 
@@ -27,25 +29,32 @@ async def fetch_page(
 ) -> PageEvent:
     """The event that a crawler would publish, whatever the status. Raises `FetchError`.
 
-    An immediate meta refresh is followed as a redirect is.
+    An immediate meta refresh is followed as a redirect is. A picture or a PDF over `max_bytes`
+    comes without its body.
     """
     fetched_at = times.from_ms(times.now_ms())
     address = url
     seen: set[str] = set()
     for _ in range(MAX_REFRESHES + 1):
-        async with fetcher.get(
-            address, max_bytes=max_bytes, headers=_ACCEPT, conditions=conditions, permit=permit
-        ) as response:
-            if len(response.url) > MAX_URL_CHARS:
-                raise FetchError("bad-url", f"it leads to a URL of over {MAX_URL_CHARS} characters")
-            page = PageEvent(
-                url=url,
-                fetched_at=fetched_at,
-                status=response.status,
-                final_url=response.url,
-                headers=_used_headers(response),
-                body_base64=response.body or None,
-            )
+        try:
+            async with fetcher.get(
+                address, max_bytes=max_bytes, headers=_ACCEPT, conditions=conditions, permit=permit
+            ) as response:
+                pass
+        except TooLarge as error:
+            if not is_file_type(error.headers.get("Content-Type", "")):
+                raise
+            response = Response(error.url, error.status, error.headers, b"")
+        if len(response.url) > MAX_URL_CHARS:
+            raise FetchError("bad-url", f"it leads to a URL of over {MAX_URL_CHARS} characters")
+        page = PageEvent(
+            url=url,
+            fetched_at=fetched_at,
+            status=response.status,
+            final_url=response.url,
+            headers=_used_headers(response),
+            body_base64=response.body or None,
+        )
         if not (target := _moved_to(page, response)):
             return page
         seen |= {address, response.url}

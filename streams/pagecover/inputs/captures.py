@@ -9,7 +9,7 @@ from warcio.bufferedreaders import ChunkedDataException, ChunkedDataReader
 from pagecover import urls
 from pagecover.inputs.sources import is_url
 from pagecover.inputs.warc_records import WarcRecord, content_length, parse_head
-from pagecover.page.sniffing import looks_like_bitmap
+from pagecover.page.sniffing import is_file_type, looks_like_bitmap
 
 _PART_OF_A_PAGE = re.compile(
     r"(image|font)/|text/css|[a-z]+/(x-)?(javascript|ecmascript|font|wasm)", re.IGNORECASE
@@ -78,7 +78,7 @@ class Capture:
             body = self.body(most)
         except BadRecord:
             return None
-        return body if kind.startswith("image/") or looks_like_bitmap(body) else None
+        return body if body and (kind.startswith("image/") or looks_like_bitmap(body)) else None
 
     def body(self, most: int) -> bytes:
         """Raises `BadRecord`."""
@@ -95,6 +95,8 @@ class Capture:
             if data and (encoding := headers.get("content-encoding")):
                 data = _decoded(data, encoding, most)
         if len(data) > most or not self.record.whole:
+            if is_file_type(headers.get("content-type", "")):
+                return b""
             raise BadRecord(f"the body is over limits.pageBytes ({most} bytes)")
         return data
 

@@ -150,8 +150,8 @@ class WarcIndex:
             for _, place in wanted:
                 capture = next((each for at, each in captures if at == place), None)
                 with contextlib.suppress(BadRecord):
-                    body = capture and self._archives.keep(capture.body(self._limits.page_bytes))
-                    self._database.run(update, body, part, place)
+                    if body := capture and capture.body(self._limits.page_bytes):
+                        self._database.run(update, self._archives.keep(body), part, place)
 
 
 def _links(record: WarcRecord) -> tuple[str | None, str]:

@@ -20,8 +20,14 @@ _SVG = re.compile(
     rb"<(\w+:)?svg[\s>/]",
     re.DOTALL,
 )
+_FILE_TYPE = re.compile(r"image/|application/(x-)?pdf\b", re.IGNORECASE)
 _SVG_PROLOG_BYTES = 16 * 2**10
 _PDF = re.compile(rb"(\xef\xbb\xbf)?\s{0,1000}%PDF-")
+
+
+def is_file_type(content_type: str) -> bool:
+    """A picture or a PDF, which can be downloaded if its event lacks the body."""
+    return bool(_FILE_TYPE.match(content_type))
 
 
 def looks_like_html(body: bytes) -> bool:

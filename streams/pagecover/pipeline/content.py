@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 from pagecover.errors import BadEvent
 from pagecover.events.page import PageEvent
-from pagecover.page.sniffing import looks_like_html
+from pagecover.page.sniffing import is_file_type, looks_like_html
 from pagecover.record import digest
 from pagecover.storage.objects import ObjectStore
 
@@ -29,9 +29,11 @@ class Content(NamedTuple):
         content = cls.of(
             event, await objects.body(event.body_ref, limit) if event.body_ref else None
         )
-        if len(content.body) > limit:
-            raise BadEvent(f"the body is over limits.pageBytes ({limit} bytes)")
-        return content
+        if len(content.body) <= limit:
+            return content
+        if is_file_type(event.media_type):
+            return content._replace(body=b"")
+        raise BadEvent(f"the body is over limits.pageBytes ({limit} bytes)")
 
     @property
     def media_type(self) -> str:

@@ -7,7 +7,7 @@ from pagecover import urls
 from pagecover.images.loader import ImageRequest
 from pagecover.images.sources import Download
 from pagecover.page.model import Candidate, Variant
-from pagecover.page.sniffing import looks_like_bitmap, looks_like_pdf, looks_like_svg
+from pagecover.page.sniffing import is_file_type, looks_like_bitmap, looks_like_pdf, looks_like_svg
 from pagecover.pipeline.content import HTML_TYPES, Content
 from pagecover.record import Validators
 
@@ -22,9 +22,9 @@ def kind_of(media_type: str, body: bytes = b"") -> Kind | None:
     # A web page may start with an inline drawing.
     if looks_like_bitmap(body) or (media_type not in HTML_TYPES and looks_like_svg(body)):
         return "file"
-    if media_type in ("application/pdf", "application/x-pdf"):
-        return "pdf"
-    return "file" if media_type.startswith("image/") else None
+    if not is_file_type(media_type):
+        return None
+    return "file" if media_type.startswith("image/") else "pdf"
 
 
 def candidate(url: str, kind: Kind) -> Candidate:

@@ -43,4 +43,4 @@ def test_the_manuals_examples_run(tmp_path, wget):
     with started(tmp_path, "demo", "--serve") as site:
         ours = {"http://127.0.0.1:8000": site.stdout.readline().strip()}
         shell(tmp_path, replaced(script, ours), wget)
-    assert (tmp_path / "documents.jsonl").read_text().count('"image_status":"ok"') == 6
+    assert (tmp_path / "documents.jsonl").read_text().count('"image_status":"ok"') == 7

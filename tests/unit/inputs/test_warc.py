@@ -336,3 +336,11 @@ def test_a_long_list_of_members_is_refused_before_it_is_read(monkeypatch):
     monkeypatch.setattr(zipfile, "ZipInfo", None)
     with pytest.raises(Unreadable, match="over 10,000 members"):
         items(data)
+
+
+def test_only_a_file_may_go_on_without_a_body_that_is_too_large():
+    body = bytes(LIMITS.page_bytes + 1)
+    found = items(
+        record("/a", body, headers="Content-Type: application/pdf\r\n"), record("/b", body)
+    )
+    assert (paths(found), found[0].body) == (["/a", "!"], b"")

@@ -72,6 +72,14 @@ async def test_a_pdf_keeps_its_title_through_an_event_with_no_body(start, origin
     assert (await host.visit(**event(origin, b"", "application/pdf", 2))).title == "River banks"
 
 
+@pytest.mark.parametrize("name", ["jpeg", "pdf"])
+async def test_a_file_that_is_too_large_for_a_page_still_gets_its_card(start, origin, name):
+    body, kind, _, expected = FILES[name]
+    url, limits = origin.serve("/file", body, headers={"Content-Type": kind}), {"pageBytes": 100}
+    assert size(await (await start(limits=limits)).visit(**event(origin, body, kind))) == expected
+    assert (await best_image(url, config=config(limits=limits))).src == url
+
+
 async def test_a_long_pdf_is_not_ruled_out_by_its_start(start, origin):
     origin.serve("/file", pdf(info=f"/Padding ({' ' * 2**21})"))
     assert (await (await start()).visit(**event(origin, b"", "application/pdf"))).image
