@@ -15,6 +15,8 @@ _ZONE_WORD = re.compile(r" ?(UTC|GMT|z)$")
 # Seconds since the epoch reach this in the year 5138; milliseconds passed it in 1973.
 _SECONDS_END = 10**11
 _MIDNIGHT_1971 = 365 * 86_400
+# In `X-Robots-Tag`, an agent's name holds only to the end of its own header.
+_JOINED = {"x-robots-tag": "\n", "content-encoding": ","}
 
 
 def _blank_is_absent(value: object) -> object:
@@ -45,13 +47,12 @@ def _instant(value: object) -> datetime | None:
 
 
 def header_values(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
-    """By name in lower case. A repeated header's last counts, but `X-Robots-Tag` keeps each."""
+    """By name in lower case. A repeated header's last counts, unless it is one of `_JOINED`."""
     values: dict[str, list[str]] = {}
     for name, text in pairs:
         values.setdefault(name.strip().lower(), []).append(text.strip())
-    # Not joined by commas, since an agent's name holds only to the end of its own header.
     return {
-        name: "\n".join(texts) if name == "x-robots-tag" else texts[-1]
+        name: _JOINED[name].join(texts) if name in _JOINED else texts[-1]
         for name, texts in values.items()
     }
 

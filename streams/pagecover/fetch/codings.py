@@ -1,20 +1,27 @@
-"""The content codings that aiohttp leaves: it undoes only one, and only under its usual name."""
+"""Undoes a body's `Content-Encoding`."""
 
 import io
-
-import aiohttp
+from typing import TYPE_CHECKING
 
 from pagecover.fetch.errors import FetchError
 from pagecover.page.sniffing import looks_like_html
+
+if TYPE_CHECKING:
+    import aiohttp
 
 _KNOWN = frozenset({"gzip", "x-gzip", "deflate", "br", "zstd"})
 _MOST = 4
 
 
-def left_on(response: aiohttp.ClientResponse) -> list[str]:
+def named(header: str) -> list[str]:
     """In the order in which the server applied them."""
-    said = ",".join(response.headers.getall("Content-Encoding", ())).lower().split(",")
-    codings = [name for each in said if (name := each.strip()) not in ("", "identity")]
+    names = (each.strip() for each in header.lower().split(","))
+    return [name for name in names if name not in ("", "identity")]
+
+
+def left_on(response: "aiohttp.ClientResponse") -> list[str]:
+    """aiohttp undoes only one, and only under its usual name."""
+    codings = named(",".join(response.headers.getall("Content-Encoding", ())))
     return codings if response.content.total_compressed_bytes is None else codings[:-1]
 
 

@@ -3,19 +3,24 @@
 import io
 import re
 
-import urllib3
 from warcio.bufferedreaders import ChunkedDataException, ChunkedDataReader
 
 from pagecover import urls
+from pagecover.fetch import codings
+from pagecover.fetch.errors import FetchError
 from pagecover.inputs.sources import is_url
 from pagecover.inputs.warc_records import WarcRecord, content_length, parse_head
-from pagecover.page.sniffing import is_file_type, looks_like_bitmap
+from pagecover.page.sniffing import is_file_type, looks_like_bitmap, looks_like_pdf
 
 _PART_OF_A_PAGE = re.compile(
     r"(image|font)/|text/css|[a-z]+/(x-)?(javascript|ecmascript|font|wasm)", re.IGNORECASE
 )
+_VAGUE_TYPE = re.compile(r"$|[a-z]+/(octet-stream|vnd\.ms-fontobject)|text/plain", re.IGNORECASE)
+_NAME_OF_A_PART = re.compile(
+    r"[^?]*\.(woff2?|[to]tf|eot|css|m?js|wasm|ico|jpe?g|png|gif|webp|avif|svg)(\?|$)", re.IGNORECASE
+)
 _CHUNK_SIZE = re.compile(rb"[0-9a-fA-F]+ *(;.*)?\r\n")
-_MARKUP = re.compile(rb"(\xef\xbb\xbf)?\s*<")
+_DECODED = re.compile(rb'(\xef\xbb\xbf)?\s*(<|\[?\{\s*")')  # markup or JSON
 
 
 class BadRecord(Exception):
@@ -50,7 +55,11 @@ class Capture:
 
     @property
     def is_page(self) -> bool:
-        part = _PART_OF_A_PAGE.match(self.headers.get("content-type", ""))
+        kind = self.headers.get("content-type", "")
+        part = _PART_OF_A_PAGE.match(kind) or (
+            _VAGUE_TYPE.match(kind)
+            and (_NAME_OF_A_PART.match(self.url) or looks_like_bitmap(self._payload))
+        )
         return not (part or urls.absolute("/robots.txt", self.url) == self.url)
 
     @property
@@ -84,7 +93,7 @@ class Capture:
         """Raises `BadRecord`."""
         if not 200 <= self.status < 300:
             return b""
-        data, headers = self._payload, self.headers
+        data, headers, kind = self._payload, self.headers, self.headers.get("content-type", "")
         on_purpose = "warc-truncated" in self.record.headers
         if self.record.whole:
             # Some crawlers undo an encoding and keep its header.
@@ -93,9 +102,9 @@ class Capture:
             elif len(data) < (content_length(headers) or 0) and not on_purpose:
                 raise BadRecord("the response broke off")
             if data and (encoding := headers.get("content-encoding")):
-                data = _decoded(data, encoding, most)
+                data = _decoded(data, encoding, kind, most)
         if len(data) > most or not self.record.whole:
-            if is_file_type(headers.get("content-type", "")):
+            if is_file_type(kind):
                 return b""
             raise BadRecord(f"the body is over limits.pageBytes ({most} bytes)")
         return data
@@ -117,16 +126,11 @@ def _unchunked(data: bytes, cut_on_purpose: bool) -> bytes:
         raise BadRecord("the response broke off") from None
 
 
-def _decoded(data: bytes, encoding: str, most: int) -> bytes:
+def _decoded(data: bytes, encoding: str, content_type: str, most: int) -> bytes:
     """warcio would pass Brotli, Zstandard and damaged gzip off as the page."""
-    headers = {"content-encoding": encoding}
-    response = urllib3.HTTPResponse(io.BytesIO(data), headers, preload_content=False)
     try:
-        decoded = response.read(most + 1, decode_content=True)
-    except urllib3.exceptions.HTTPError:
-        decoded = None
-    if not decoded and (_MARKUP.match(data) or looks_like_bitmap(data)):
-        return data
-    if decoded is None:
-        raise BadRecord(f"the body is not valid {encoding:.20}")
-    return decoded
+        return codings.undo(data, codings.named(encoding), content_type, most)
+    except FetchError as error:
+        if _DECODED.match(data) or looks_like_bitmap(data) or looks_like_pdf(data):
+            return data
+        raise BadRecord(str(error)) from None

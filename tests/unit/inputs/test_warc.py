@@ -344,3 +344,31 @@ def test_only_a_file_may_go_on_without_a_body_that_is_too_large():
         record("/a", body, headers="Content-Type: application/pdf\r\n"), record("/b", body)
     )
     assert (paths(found), found[0].body) == (["/a", "!"], b"")
+
+
+@pytest.mark.parametrize("said", ["gzip, identity, x-gzip", "gzip\r\nContent-Encoding: gzip"])
+def test_stacked_codings_are_undone(said):
+    body = gzip.compress(gzip.compress(HTML))
+    assert items(record("/", body, headers=f"Content-Encoding: {said}\r\n"))[0].body == HTML
+
+
+def test_an_unknown_coding_gives_no_empty_page():
+    (item,) = items(record("/", b"\xffDCB\x01", headers="Content-Encoding: dcb\r\n"))
+    assert "'dcb' is not supported" in item.error
+
+
+def test_a_pdf_that_the_crawler_has_decoded_is_read():
+    headers = "Content-Type: application/pdf\r\nContent-Encoding: gzip\r\n"
+    assert items(record("/", b"%PDF-1.4", headers=headers))[0].body == b"%PDF-1.4"
+
+
+def test_a_font_or_picture_of_no_clear_type_is_no_page():
+    vague = {"headers": "Content-Type: application/octet-stream\r\n"}
+    found = items(
+        record("/a.ttf?v=2", b"\0\1", **vague),
+        record("/a.woff", b"", kind="revisit", **vague),
+        record("/photo", warcs.photo(400), **vague),
+        record("/download", b"%PDF-1.4", **vague),
+        record("/about/node.js"),
+    )
+    assert paths(found) == ["/download", "/about/node.js"]
