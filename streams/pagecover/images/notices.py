@@ -11,10 +11,10 @@ _ABSENT = (
 # These say it whatever else the name holds.
 _PHRASE = re.compile(
     rf"\b(?:{_PICTURE} ?(?:is |was |has been )?{_ABSENT}|no ?(?:image|img|photo|picture|pic)\b"
-    r"|(?:no|anti)? ?(?:hot ?link|leech)|bandwidth (?:limit )?exceeded)"
+    r"|(?:no|anti)? ?hot ?link|(?:no|anti) ?leech|bandwidth (?:limit )?exceeded)"
 )
 # These could be a photo's subject, as in "missing-cat.jpg", so they must be all that the name says.
-_WORD = re.compile(rf"\b(?:{_ABSENT}|placeholder|copyright|dmca|takedown|^40[34]$)\b")
+_WORD = re.compile(rf"\b(?:{_ABSENT}|placeholder|leech|copyright|dmca|takedown|^40[34]$)\b")
 _FILLER = re.compile(
     rf"{_PICTURE}|[a-z]{{1,2}}|\d+|small|medium|large|big|default|original|access|notice|sorry"
 )

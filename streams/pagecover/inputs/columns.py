@@ -24,6 +24,8 @@ _HEADING = re.compile(
 _ONE_URL = re.compile(
     r"[^\s,;|]*(?:\?.*=|/@-?\d)|\S*(?:[a-z]/\w*|/|\.[a-z]{2,5}|=\S*)$", re.IGNORECASE
 )
+_END_OF_A_PATH = re.compile(r"[^\s:]*\.(s?html?|php|aspx?)", re.IGNORECASE)
+_RELATIVE = re.compile(r"(/|[\w.-]+\.[a-z]{2,}(/|$))\S*$", re.IGNORECASE)
 
 
 class Table(NamedTuple):
@@ -73,7 +75,7 @@ def table_in(sample: str, name: str) -> Table | None:
     """None: each line is one URL. Raises `Unreadable` rather than guess."""
     splits = filter(None, (_split(sample, separator) for separator in _SEPARATORS))
     split = max(splits, key=lambda each: each.merit, default=None) or _split(sample, " ")
-    if not split or not _is_table(split, name.lower().removesuffix(".gz")):
+    if not split or not _is_table(split, re.sub(r"\.(gz|zst)$", "", name.lower())):
         return None
     width = max(len(split.above), split.width) if split.has_header else None
     return Table(split.separator, _column(split), width)
@@ -103,7 +105,11 @@ def _is_table(split: _Split, name: str) -> bool:
             return True
     else:
         worded = any(not row[-1] or " " in "".join(row[1:]) for row in split.rows)
-        if worded or split.has_header or name.endswith((".csv", ".tsv")):
+        # One URL a line is often saved as CSV too.
+        named = name.endswith((".csv", ".tsv")) and not any(
+            len(row) < 2 or _END_OF_A_PATH.fullmatch(row[-1]) for row in split.rows
+        )
+        if worded or split.has_header or named:
             return True
     lines = [split.separator.join(row)[:2000] for row in split.rows]
     if len(lines) < 2 or any(len(row) < 2 for row in split.rows) or any(map(_ONE_URL.match, lines)):
@@ -119,6 +125,10 @@ def _column(split: _Split) -> int:
     for at, heading in enumerate(split.above):
         if at in counts and _HEADING.fullmatch(heading):
             return at
+    for at, heading in enumerate(split.above):
+        cells = ["".join(row[at : at + 1]) for row in split.rows]
+        if _HEADING.fullmatch(heading) and all(map(_RELATIVE.match, cells)):
+            raise Unreadable(f"its column {heading!r} has no URL that starts with http")
     first, *others = sorted(at for at in counts if 2 * counts[at] > max(counts.values()))
     if others:
         raise Unreadable(

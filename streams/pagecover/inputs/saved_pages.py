@@ -3,7 +3,7 @@
 import contextlib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from urllib.parse import quote
 
@@ -50,9 +50,13 @@ def of_file(stream: Stream, run: Run) -> Iterator[Item]:
 def of_site(root: Path, run: Run) -> Iterator[Item]:
     if not (url := next(run.html_urls, None)):
         raise Unreadable("is a directory: if it is a built site, give its address with --url")
+
+    def unlisted(error: OSError) -> None:
+        run.tally.refuse(shown(error.filename), f"cannot be read: {error.strerror}")
+
     base = urls.identity(url).partition("?")[0].removesuffix("/") + "/"
     archive, pages = _archive(root, base, run), 0
-    for address, path in _files(root, base):
+    for address, path in _files(root, base, unlisted):
         if address.lower().endswith(_HTML_SUFFIXES):
             pages += 1
             try:
@@ -85,10 +89,12 @@ def _archive(root: Path, base: str, run: Run) -> str:
     return f"{prefix}#{FOLDER}"
 
 
-def _files(root: Path, base: str) -> Iterator[tuple[str, Path]]:
+def _files(
+    root: Path, base: str, on_error: Callable[[OSError], None] | None = None
+) -> Iterator[tuple[str, Path]]:
     """The address and real path of each regular file. No link leads out of `root`."""
     root = root.resolve()
-    for folder, subfolders, names in os.walk(root):
+    for folder, subfolders, names in os.walk(root, onerror=on_error):
         subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
         for path in (Path(folder, name) for name in sorted(names) if not name.startswith("._")):
             real = Path(os.path.realpath(path))

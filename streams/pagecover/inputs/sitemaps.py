@@ -91,7 +91,7 @@ def _in_xml(events: Iterator[tuple[str, Any]], source: str, url: str | None) -> 
     for event, element in events:
         space, name = _name(element)
         if event == "start":
-            if not (kinds := kinds or _ENTRIES.get(name.rpartition(":")[2], ())):
+            if not (kinds := kinds or _ENTRIES.get(name, ())):
                 raise Unreadable(f"is not a sitemap or a feed: it starts with <{name:.40}>")
             if (depth := depth + 1) > _DEEPEST_ELEMENT:
                 raise Unreadable("is nested too deep for a sitemap")
@@ -118,8 +118,8 @@ def _is_next(element: Any, entry: Any) -> bool:
 
 
 def _name(element: Any) -> tuple[str, str]:
-    """The namespace, and the name within it. A prefix that was never declared stays on the name."""
-    space, _, name = element.tag.lower().rpartition("}")
+    """The namespace, and the name within it. A prefix that was never declared stands for one."""
+    space, _, name = element.tag.lower().replace("}", ":").rpartition(":")
     return space, name
 
 

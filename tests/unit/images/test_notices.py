@@ -20,6 +20,7 @@ ASKED = "https://i.snaps.example/3/2841_b.jpg"
         "stop-hotlinking.png",
         "copyright_v1_1280.png",
         "404.gif",
+        "antileech.gif",
         "placeholder@2x.png",
     ],
 )
@@ -32,6 +33,7 @@ def test_a_redirect_to_a_notice(name):
     "name",
     [
         "missing-cat.jpg",
+        "john-leech.jpg",
         "statue_removed.jpg",
         "quay-removed-кот.jpg",
         "IMG_404.jpg",

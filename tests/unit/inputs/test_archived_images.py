@@ -339,3 +339,17 @@ async def test_a_revisit_of_a_page_that_had_no_digest_goes_by_its_validators(
     headers = {"ETag": second, "WARC-Payload-Digest": "sha1:A"}
     outcome = await host.visit(url=origin.url, status=304, headers=headers)
     assert hasattr(outcome, "change") == confirmed
+
+
+async def test_a_folder_of_a_site_that_cannot_be_listed_is_named(tmp_path, monkeypatch, caplog):
+    def scandir(path, real=os.scandir):
+        if str(path).endswith("locked"):
+            raise PermissionError(13, "Permission denied", path)
+        return real(path)
+
+    (tmp_path / "locked").mkdir()
+    (tmp_path / "index.html").write_text("<title>Weir")
+    monkeypatch.setattr(os, "scandir", scandir)
+    sources, tally = Sources([str(tmp_path)], ["https://site.example/"]), Tally()
+    assert len([item async for item in read(sources, config(), tally)]) == tally.unreadable == 1
+    assert "locked: cannot be read: Permission denied" in caplog.text

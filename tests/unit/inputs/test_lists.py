@@ -58,6 +58,8 @@ def test_a_comma_in_a_url_is_no_separator():
     assert read(in_list, f"URL;Title\n{COMMAS[0]};One\n{COMMAS[1]};Two") == COMMAS
     assert read(in_list, f"{A},x\n{A},y\n{A}") == [f"{A},x", f"{A},y", A]
     assert read(in_list, f"{A},x\n{B},y", "a.CSV") == [A, B]
+    for urls in ([f"{A},x", A], [f"{A}/7,75,weir.html", f"{A}/7,76,lock.html"]):
+        assert read(in_list, "\n".join(urls), "a.csv") == urls
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -88,6 +90,7 @@ def test_a_pipe_is_read_as_its_lines_arrive():
         (f"{A},Harbour,2025-01-01\n{A}0,Weir,2025-01-02", "put a header line"),
         (f"{A} Harbour\n{A}0 Weir", "put a header line"),
         (f"From,To\n{A},{B}", "columns 1 and 2"),
+        (f"URL,Image\n/weir,{A}.jpg\na.example/lock,{A}.png", "column 'URL' has no URL"),
         ("a.example/1\na.example/2", "holds no URL"),
         (b"PK\x03\x04", "save it as CSV"),
         (f'<?xml version="1.0"?><urlset><url><loc>{A}', "--sitemap"),
@@ -177,3 +180,8 @@ def test_a_sitemap_cut_anywhere_says_so_and_gives_no_part_of_a_url():
     for end in range(len(text)):
         *found, line = read(in_sitemap, text[:end])
         assert line.startswith("is ") and found == [A, B][: len(found)]
+
+
+def test_a_sitemaps_own_prefix_may_be_undeclared():
+    entry = f"<s:url><image:loc>{A}.jpg</image:loc><s:loc>{A}</s:loc></s:url>"
+    assert read(in_sitemap, f"<s:urlset>{entry}</s:urlset>") == [A]
