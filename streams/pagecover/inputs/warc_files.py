@@ -50,7 +50,7 @@ def of_pipe(stream: Stream, block_bytes: int) -> Iterator[WarcFile]:
 
     def receive() -> None:
         try:
-            for record in _in_pipe(stream, block_bytes):
+            for record in _in_stream(stream, block_bytes):
                 arrivals.put(record)
             arrivals.put(None)
         except Exception as error:
@@ -79,12 +79,14 @@ def _in_file(
     file.seek(0)
     is_zip = file.read(len(_ZIP)) == _ZIP
     file.seek(0)
-    streams = wacz.members(file, name, tally) if is_zip else [of_file(file, name, tally)]
-    for stream in streams:
+    if not is_zip:
+        yield from _in_stream(of_file(file, name, tally), block_bytes)
+        return
+    for stream in wacz.members(file, name, tally):
         yield from warc_records.records(stream, block_bytes)
 
 
-def _in_pipe(stream: Stream, block_bytes: int) -> Iterator[WarcRecord]:
+def _in_stream(stream: Stream, block_bytes: int) -> Iterator[WarcRecord]:
     if stream.peek(len(_ZIP)) != _ZIP:
         yield from warc_records.records(stream, block_bytes)
         return

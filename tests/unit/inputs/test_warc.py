@@ -309,6 +309,12 @@ def test_every_warc_file_in_a_wacz_is_read():
     assert paths(items(WACZ)) == ["/a", "/b"]
 
 
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+async def test_a_wacz_file_may_be_compressed_again(tmp_path, pack):
+    (path := tmp_path / "crawl").write_bytes(pack(WACZ))
+    assert paths((await Reading.of(path)).items) == ["/a", "/b"]
+
+
 @given(st.integers(4, len(WACZ)), st.binary(min_size=1, max_size=4))
 def test_a_damaged_wacz_gives_errors_and_no_wrong_page(at, instead):
     with contextlib.suppress(Unreadable, OSError):

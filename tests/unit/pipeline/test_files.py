@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from pagecover import best_image
+from pagecover.client import producer
 from pagecover.events.page import PageEvent
 from pagecover.explain import explain
 from pagecover.record import to_row
@@ -78,6 +79,7 @@ async def test_a_file_that_is_too_large_for_a_page_still_gets_its_card(start, or
     url, limits = origin.serve("/file", body, headers={"Content-Type": kind}), {"pageBytes": 100}
     assert size(await (await start(limits=limits)).visit(**event(origin, body, kind))) == expected
     assert (await best_image(url, config=config(limits=limits))).src == url
+    assert producer._checked(event(origin, body, kind), 100).body_base64 is None
 
 
 async def test_a_long_pdf_is_not_ruled_out_by_its_start(start, origin):
