@@ -40,10 +40,8 @@ def undo(data: bytes, codings: list[str], content_type: str, max_bytes: int) -> 
             try:
                 data = coded.read(max_bytes + 1)
             except urllib3.exceptions.HTTPError:
-                data = b""
-            if not data:
-                raise _failure(f"its {coding} data is damaged")
-            if len(data) > max_bytes:
+                raise _failure(f"its {coding} data is damaged") from None
+            if not 0 < len(data) <= max_bytes:
                 return data
     # Servers put charsets and other things in this header, and browsers pass over them.
     unknown = [coding for coding in codings if coding not in _KNOWN]

@@ -128,9 +128,11 @@ def _unchunked(data: bytes, cut_on_purpose: bool) -> bytes:
 
 def _decoded(data: bytes, encoding: str, content_type: str, most: int) -> bytes:
     """warcio would pass Brotli, Zstandard and damaged gzip off as the page."""
+    is_plain = _DECODED.match(data) or looks_like_bitmap(data) or looks_like_pdf(data)
     try:
-        return codings.undo(data, codings.named(encoding), content_type, most)
+        decoded = codings.undo(data, codings.named(encoding), content_type, most)
     except FetchError as error:
-        if _DECODED.match(data) or looks_like_bitmap(data) or looks_like_pdf(data):
-            return data
-        raise BadRecord(str(error)) from None
+        if not is_plain:
+            raise BadRecord(str(error)) from None
+        return data
+    return decoded or (data if is_plain else b"")

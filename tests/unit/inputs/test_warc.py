@@ -358,6 +358,11 @@ def test_stacked_codings_are_undone(said):
     assert items(record("/", body, headers=f"Content-Encoding: {said}\r\n"))[0].body == HTML
 
 
+def test_an_empty_body_may_be_compressed():
+    (item,) = items(record("/", gzip.compress(b""), headers="Content-Encoding: gzip\r\n"))
+    assert (item.error, item.body) == (None, b"")
+
+
 def test_an_unknown_coding_gives_no_empty_page():
     (item,) = items(record("/", b"\xffDCB\x01", headers="Content-Encoding: dcb\r\n"))
     assert "'dcb' is not supported" in item.error
