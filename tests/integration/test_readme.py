@@ -46,7 +46,7 @@ async def test_the_walk_through_and_the_example_give_what_is_shown(
         shell(tmp_path, "\n".join(publish), wget)
         await answers(worker, site, 9)
         documents = parsed(shell(tmp_path, f"{tail} --count 9", wget))
-        assert [each["image_status"] for each in documents].count("ok") == 6
+        assert [each["image_status"] for each in documents].count("ok") == 7
         assert "The old lighthouse shines again" in (await worker.get("/"))[1]
 
         origin.picture("/lamp.jpg", 1200, 800)

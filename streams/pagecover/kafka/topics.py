@@ -80,22 +80,19 @@ def wanted_topics(config: Config) -> dict[str, Wanted]:
         if name
     }
     segments: dict[str, object] = {"segment.bytes": max(64 * MIB, 2 * record_bytes(config))}
-    sites = {sites_topic(kafka): Wanted(segments, {"cleanup.policy": "compact"})}
-    return (
-        public
-        | (sites if config.featured_image.site_memory else {})
-        | {
-            # No clock may drop an unhandled page. Workers delete the handled ones.
-            forward_topic(kafka): Wanted(
-                segments,
-                {"cleanup.policy": "delete", "retention.ms": "-1", "retention.bytes": "-1"},
-            ),
-            # The lag keeps a row beside a late, older one until its owner has written it again.
-            changelog_topic(kafka): Wanted(
-                segments | {"min.compaction.lag.ms": DAY_MS}, {"cleanup.policy": "compact"}
-            ),
-        }
-    )
+    internal = {
+        # No clock may drop an unhandled page. Workers delete the handled ones.
+        forward_topic(kafka): Wanted(
+            segments, {"cleanup.policy": "delete", "retention.ms": "-1", "retention.bytes": "-1"}
+        ),
+        # The lag keeps a row beside a late, older one until its owner has written it again.
+        changelog_topic(kafka): Wanted(
+            segments | {"min.compaction.lag.ms": DAY_MS}, {"cleanup.policy": "compact"}
+        ),
+    }
+    if config.featured_image.site_memory:
+        internal[sites_topic(kafka)] = Wanted(segments, {"cleanup.policy": "compact"})
+    return public | internal
 
 
 async def provision(admin: AIOKafkaAdminClient, config: Config) -> dict[str, Topic]:

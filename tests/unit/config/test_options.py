@@ -122,6 +122,7 @@ def test_our_defaults_differ_from_the_resolvers_in_these_keys():
         "search_files": (True, False),
         "min_dimensions": ((200, 200), (400, 400)),
         "obey_robots": (True, False),
+        "site_memory": (True, False),
         "image_cache_size": (2000, 200),
         "storages": (("URL", "OBJECT"), ("URL",)),
         "renditions": (image(renditions={"name": "thumbnail", "size": 600}).renditions, ()),
