@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import re
+from functools import lru_cache
 from urllib.parse import quote, unquote_to_bytes
 
 import ada_url
@@ -86,6 +87,7 @@ def shown(url: str) -> str:
     return (redact(text) if "://" in text else redact(f"://{text}")[3:])[:200]
 
 
+@lru_cache(maxsize=64)  # each step asks for it
 def identity(url: str) -> str:
     """What makes two spellings of a page's address the same page."""
     if found := absolute(url):
