@@ -4,15 +4,24 @@ from collections.abc import Sequence
 from typing import Literal
 
 from pagecover import urls
+from pagecover.failure import Failure
 from pagecover.images.loader import ImageRequest
 from pagecover.images.sources import Download
 from pagecover.page.model import Candidate, Variant
-from pagecover.page.sniffing import is_file_type, looks_like_bitmap, looks_like_pdf, looks_like_svg
+from pagecover.page.sniffing import (
+    is_file_type,
+    looks_like_bitmap,
+    looks_like_html,
+    looks_like_pdf,
+    looks_like_svg,
+)
 from pagecover.pipeline.content import HTML_TYPES, Content
 from pagecover.record import Validators
 
 Kind = Literal["file", "pdf"]  # as the document's `image.source` gives it
 KINDS = ("file", "pdf")
+# With no earlier picture to keep, no retry is owed: that would overrule the URL's recrawl rules.
+MISLABELLED = Failure("not-a-picture", "a web page, not the file that its type says")
 
 
 def kind_of(media_type: str, body: bytes = b"") -> Kind | None:
@@ -25,6 +34,10 @@ def kind_of(media_type: str, body: bytes = b"") -> Kind | None:
     if not is_file_type(media_type):
         return None
     return "file" if media_type.startswith("image/") else "pdf"
+
+
+def is_mislabelled(body: bytes) -> bool:
+    return looks_like_html(body) and not kind_of("", body)
 
 
 def candidate(url: str, kind: Kind) -> Candidate:

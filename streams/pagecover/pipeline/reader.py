@@ -105,6 +105,8 @@ class PageReader:
         robots = directives.from_header(event.headers.get("x-robots-tag", ""), self._options.agent)
         if not junk and (kind := self.file_kind(event.media_type, content.body)):
             page = _unparsed(content, robots)
+            if files.is_mislabelled(content.body) and not (last and last.image.stored):
+                return ParsedPage(page, candidates=[], obstacle=files.MISLABELLED)
             page = await self._with_pdf_fields(page, content, last) if kind == "pdf" else page
             return self.of_file(event.url, kind, page)
         if junk or not (searched or media_type in HTML_TYPES):

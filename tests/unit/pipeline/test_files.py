@@ -14,6 +14,7 @@ from pagecover.record import to_row
 from tests.support import commands
 from tests.support.fixtures import config
 from tests.support.pictures import pdf, picture, svg
+from tests.support.site import DAILY
 
 REPORT = pdf("/Title (River banks) /Author (The trust) /Subject (A survey)")
 _KEY = f"<{'ab' * 32}>"
@@ -111,6 +112,15 @@ async def test_a_file_that_the_crawler_cut_short_heals(start, origin, clock, hea
         soon = {"fetched_at": "2024-03-01T12:00:05Z"}
         document = await host.visit(**event(origin, whole, "image/jpeg") | soon)
     assert (document.image_status, len(origin.paths)) == ("ok", healed_by == "a retry")
+
+
+async def test_a_web_page_under_a_files_type_follows_the_recrawl_rules(start, origin):
+    host = await start(**DAILY)
+    document = await host.visit(**event(origin, b"<title>Log in</title>", "application/pdf"))
+    assert (document.image_status, document.image_retry_at) == ("none", None)
+    soon = event(origin, REPORT, "application/pdf") | {"fetched_at": "2024-03-01T18:00:00Z"}
+    assert (await host.visit(**soon)).reason == "not-due"
+    assert (await host.visit(**event(origin, REPORT, "application/pdf", 3))).image_status == "ok"
 
 
 async def test_a_bad_answer_does_not_take_a_files_card_away(start, origin):
