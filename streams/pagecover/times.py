@@ -2,10 +2,12 @@
 
 import time
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 DAY_MS = 86_400_000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
+_MINUTES = [f"{hour:02}:{minute:02}" for hour in range(24) for minute in range(60)]
 
 
 def now_ms() -> int:
@@ -21,8 +23,16 @@ def from_ms(ms: int) -> datetime:
 
 
 def rfc3339(ms: int) -> str:
-    precision = "milliseconds" if ms % 1000 else "seconds"
-    return from_ms(ms).isoformat(timespec=precision).replace("+00:00", "Z")
+    """Each document has several, and `isoformat` takes twice as long."""
+    minutes, rest = divmod(ms, 60_000)
+    days, minute = divmod(minutes, 24 * 60)
+    seconds = f"{rest // 1000:02}.{rest % 1000:03}" if rest % 1000 else f"{rest // 1000:02}"
+    return f"{_date(days)}T{_MINUTES[minute]}:{seconds}Z"
+
+
+@lru_cache(maxsize=4096)
+def _date(days: int) -> str:
+    return from_ms(days * DAY_MS).date().isoformat()
 
 
 LAST_MS = to_ms(datetime.max.replace(tzinfo=UTC))
