@@ -33,7 +33,8 @@ async def park_slow_pages(pipeline: Pipeline, input_load: Callable[[], float]) -
     while True:
         before = pipeline.finished
         await asyncio.sleep(tick)
-        if pipeline.store_down:  # downloads then queue behind it, through no fault of their hosts
+        stalled = pipeline.objects.stalled
+        if stalled:  # downloads then queue behind it, through no fault of their hosts
             store_up_since = time.monotonic()
         store_up_seconds = time.monotonic() - store_up_since
         delay_is_ours = resources.sandbox.busy or resources.fetcher.memory_full
@@ -47,7 +48,7 @@ async def park_slow_pages(pipeline: Pipeline, input_load: Callable[[], float]) -
                 or (blocked and seconds > _PATIENT_SECONDS)
                 or (stopped and seconds > _URGENT_SECONDS)
                 # Those ahead of it in that queue have just been parked, so it would fare no better.
-                or (stopped and wait.queued and wait.host in congested and not pipeline.store_down)
+                or (stopped and wait.queued and wait.host in congested and not stalled)
             ):
                 wait.park()
                 congested[wait.host] = True

@@ -19,6 +19,10 @@ class ObjectStore(Protocol):
     def down(self) -> bool:
         """Requests are failing, and are being tried again."""
 
+    @property
+    def stalled(self) -> bool:
+        """It is down, or a request has had no answer for seconds, long before that times out."""
+
     def url(self, key: str) -> str: ...
 
     async def put(self, key: str, data: bytes, content_type: str, again: bool = False) -> None:
@@ -43,7 +47,7 @@ class ObjectStore(Protocol):
 class FolderStore:
     """Stands in when no `objectStore` is set."""
 
-    down = False
+    down = stalled = False
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder.resolve()

@@ -40,6 +40,7 @@ log = logging.getLogger(__name__)
 # An upload is skipped for this long after the last. `prune` relies on it being short.
 RECENT_SECONDS = 600
 _IMPATIENT_SECONDS = 30
+_STALLED_SECONDS = 2
 _IDENTITY_SECONDS = 1
 _UNREADABLE_IDENTITY_SECONDS = 60  # asking again takes a write, and seldom changes the answer
 _MISSING = ("NoSuchKey", "NoSuchBucket", "XMinioInvalidObjectName", "XMinioInvalidResourceName")
@@ -75,6 +76,7 @@ class S3Store:
         self._url = ""
         self._was_readable = False
         self._failing: set[object] = set()
+        self._began: dict[object, float] = {}  # the requests under way, oldest first
 
     @classmethod
     @contextlib.asynccontextmanager
@@ -98,6 +100,11 @@ class S3Store:
     @property
     def down(self) -> bool:
         return bool(self._failing)
+
+    @property
+    def stalled(self) -> bool:
+        now = time.monotonic()
+        return self.down or now - next(iter(self._began.values()), now) > _STALLED_SECONDS
 
     def url(self, key: str) -> str:
         return f"{self._url}/{key}"
@@ -194,8 +201,12 @@ class S3Store:
             raise
 
     async def _attempt(self, request: Callable[[], T]) -> T:
-        with metrics.STORE_ERRORS.count_exceptions(Unavailable), translated(self._settings):
-            return await asyncio.get_running_loop().run_in_executor(self._threads, request)
+        self._began[request] = time.monotonic()
+        try:
+            with metrics.STORE_ERRORS.count_exceptions(Unavailable), translated(self._settings):
+                return await asyncio.get_running_loop().run_in_executor(self._threads, request)
+        finally:
+            del self._began[request]
 
     def _put(self, key: str, data: bytes, content_type: str) -> None:
         self.client.put_object(
