@@ -58,6 +58,7 @@ async def test_topics_take_what_the_cluster_allows(settings):
     [("cleanup.policy", "records-changelog", "compact"), ("retention.ms", "forwarded", "-1")],
 )
 async def test_a_needed_setting_is_never_given_up(settings, forbidden, topic, need):
+    settings = settings | {"featuredImage": {"siteMemory": False}}  # its topic is compacted too
     name, config = f"{forbidden}-{topic}", parse_config(settings)
     refusal = f"{name} needs {forbidden}={need}, which Kafka refuses: Not on this plan"
     with pytest.raises(Unavailable, match=refusal):
