@@ -11,7 +11,8 @@ MAX_TAGS = 200_000
 # For each tag the parser may search all open elements, so its work is tags times depth.
 MAX_WORK = 200_000_000
 _STEP = 8192
-_NOT_OPENING = (b"</", b"<!", b"<br", b"<img", b"<input", b"<link", b"<meta", b"<source")
+# A bare "<" is what is found of a tag that opens an element.
+_TAG_START = re.compile(rb"<(?:/|!|br|img|input|link|meta|source|)")
 # Every branch may end at the end of the input, so that no attempt is made twice.
 _MARKUP = re.compile(
     rb"<(script|style)\b([^>]*+)(?:[^<]++|<(?!/\1))*+[^>]*+>?"
@@ -60,12 +61,10 @@ def _affordable(body: bytes) -> int:
         return len(body)
     tags = depth = work = 0
     for start in range(0, len(body), _STEP):
-        part = body[start : start + _STEP]
-        count = part.count(b"<")
-        opened = count - sum(map(part.count, _NOT_OPENING))
-        depth = max(0, depth + opened - part.count(b"</"))
-        tags += count
-        work += count * depth
+        found = _TAG_START.findall(body, start, start + _STEP)
+        depth = max(0, depth + found.count(b"<") - found.count(b"</"))
+        tags += len(found)
+        work += len(found) * depth
         if tags > MAX_TAGS or work > MAX_WORK:
-            return start + part.find(b"<")
+            return body.find(b"<", start)
     return len(body)
