@@ -6,7 +6,7 @@ import io
 import logging
 import math
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Self, TypeVar
@@ -33,6 +33,7 @@ from pagecover.storage.s3_client import (
     readable,
     translated,
 )
+from pagecover.storage.uploads import Uploader
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -65,6 +66,8 @@ class _Identity:
 class S3Store:
     """A patient store waits out an outage for ever. Any other gives up with `Unavailable`."""
 
+    _uploader: Uploader
+
     def __init__(self, settings: StoreSettings, client: Minio, patient: bool) -> None:
         self._settings = settings
         self.client, self.bucket = client, settings.bucket
@@ -89,6 +92,7 @@ class S3Store:
             store._was_readable = await asyncio.to_thread(check, store.client, store.bucket)
             own_url = await asyncio.to_thread(bucket_url, store.client, store.bucket)
             store._url = (settings.public_url or own_url).rstrip("/")
+        store._uploader = Uploader(store.client, store.bucket)
         try:
             yield store
         finally:
@@ -96,6 +100,7 @@ class S3Store:
                 if identity.request:
                     identity.request.cancel()
             store._threads.shutdown(wait=False, cancel_futures=True)
+            await store._uploader.close()
 
     @property
     def down(self) -> bool:
@@ -113,7 +118,11 @@ class S3Store:
         recent = self._recent  # if the store is replaced meanwhile, this upload is forgotten too
         if again or key not in recent or not (self.just_seen(key) or await self.has(key)):
             began = time.monotonic()
-            await self.write(lambda: self._put(key, data, content_type))
+            with self._under_way():
+                headers = {"Content-Type": content_type, "Cache-Control": _IMMUTABLE}
+                stored = await self._uploader.put(key, data, headers)
+            if not stored:
+                await self.write(lambda: self._put(key, data, content_type))
             recent[key] = began
 
     def just_seen(self, key: str) -> bool:
@@ -201,10 +210,15 @@ class S3Store:
             raise
 
     async def _attempt(self, request: Callable[[], T]) -> T:
-        self._began[request] = time.monotonic()
+        counted = metrics.STORE_ERRORS.count_exceptions(Unavailable)
+        with self._under_way(), counted, translated(self._settings):
+            return await asyncio.get_running_loop().run_in_executor(self._threads, request)
+
+    @contextlib.contextmanager
+    def _under_way(self) -> Iterator[None]:
+        self._began[request := object()] = time.monotonic()
         try:
-            with metrics.STORE_ERRORS.count_exceptions(Unavailable), translated(self._settings):
-                return await asyncio.get_running_loop().run_in_executor(self._threads, request)
+            yield
         finally:
             del self._began[request]
 
@@ -214,6 +228,7 @@ class S3Store:
             metadata={"Cache-Control": _IMMUTABLE},
             part_size=max(len(data), MIN_PART_SIZE),  # one request: a crash leaves no parts behind
         )
+        self._uploader.prepare()
 
     def _head(self, key: str) -> str | None:
         """Why the object was not found, or None if it was."""

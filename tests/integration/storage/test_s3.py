@@ -12,6 +12,7 @@ import pytest
 import urllib3
 from minio import MinioAdmin
 from minio.credentials import providers
+from minio.credentials.credentials import Credentials
 from minio.error import S3Error
 from minio.sse import SseCustomerKey
 
@@ -98,6 +99,44 @@ async def test_racing_starts_make_one_bucket_and_an_object_keeps_its_type(server
     stored = connect(shared).stat_object(shared.bucket, "app/a.png")
     assert stored.content_type == "image/png"
     assert "immutable" in stored.metadata["cache-control"]
+
+
+@pytest.mark.parametrize("kind", ["minio", "seaweed", "narrow"])
+async def test_uploads_after_the_first_need_no_thread_and_give_the_same_object(
+    kind, request, monkeypatch
+):
+    server = request.getfixturevalue("minio" if kind == "narrow" else kind)
+    await round_trip(owner := settings(server))
+    keys = ["app/first.png", "app/a.b_c-d.png", "app/é+%20/ü ~&.png"]
+    async with opened(narrowed(server, owner.bucket) if kind == "narrow" else owner) as store:
+        monkeypatch.setattr(store.client, "put_object", spy := Mock(wraps=store.client.put_object))
+        for key in keys:
+            await store.put(key, key.encode(), "image/png")
+            with store.client.get_object(owner.bucket, key) as stored:
+                assert stored.read() == key.encode()
+                assert stored.headers["Content-Type"] == "image/png"
+                assert "immutable" in stored.headers["Cache-Control"]
+    assert spy.call_count == 1
+
+
+async def test_a_refused_upload_is_made_again_by_the_client(server):
+    async with opened(own := settings(server)) as store:
+        await store.put("app/a.png", b"picture", "image/png")
+        empty(own)
+        store.client.remove_bucket(own.bucket)
+        await store.put("app/b.png", b"picture", "image/png")
+        assert await store.has("app/b.png")
+
+
+async def test_expired_credentials_are_renewed_before_an_upload(minio, monkeypatch):
+    async with opened(settings(minio)) as store:
+        await store.put("app/a.png", b"picture", "image/png")
+        monkeypatch.setattr(store.client, "put_object", spy := Mock(wraps=store.client.put_object))
+        monkeypatch.setattr(Credentials, "is_expired", lambda _: not spy.called)
+        for key in ("app/b.png", "app/c.png"):
+            await store.put(key, b"picture", "image/png")
+            assert await store.has(key)
+    assert spy.call_count == 1
 
 
 async def test_a_body_is_read_from_allowed_buckets_and_only_so_far(server):
@@ -433,6 +472,8 @@ async def test_a_patient_store_waits_out_a_restart_and_another_gives_up(
     with Minio(tmp_path) as server:
         own = settings(server)
         async with opened(own, patient=True) as patient, opened(own) as hasty:
+            for store in (patient, hasty):
+                await store.put("first", b"1", "text/plain")
             server.kill()
             waiting = asyncio.create_task(patient.put("a", b"kept", "text/plain"))
             with pytest.raises(Unavailable, match="cannot be reached"):
