@@ -64,6 +64,7 @@ $(RUNTIME): requirements/runtime.txt requirements/build.txt pyproject.toml | $(B
 	@echo "Installing pagecover in .venv"
 	@$(INSTALL) --require-hashes -r requirements/runtime.txt -r requirements/build.txt
 	@$(INSTALL) --no-deps --no-build-isolation --editable .
+	@$(BIN)/python -m compileall -q streams
 	@touch $@
 
 $(DEV): requirements/dev.txt | $(RUNTIME)

@@ -1,5 +1,6 @@
 """What we need of the platform, and a command's own set-up for large, short-lived pages."""
 
+import atexit
 import contextlib
 import ctypes
 import gc
@@ -10,7 +11,7 @@ from pagecover.errors import ConfigError
 _OPEN_FILES = (65_536, 10_240)
 # glibc's M_TRIM_THRESHOLD, M_MMAP_THRESHOLD and M_ARENA_MAX. Freed memory is kept for the next
 # page, not asked of the kernel again, and threads share it.
-_MALLOC = {-1: 32 * 2**20, -3: 4 * 2**20, -8: 2}
+_MALLOC = {-1: 32 * 2**20, -3: 16 * 2**20, -8: 2}
 
 
 def require_posix() -> None:
@@ -34,6 +35,7 @@ def tune() -> None:
             break
     # By default the collector walks all the pages in flight many times a second.
     gc.set_threshold(20_000, 10, 10)
+    atexit.register(gc.freeze)  # or leaving would walk every module three times
     with contextlib.suppress(AttributeError):  # another C library
         for option, value in _MALLOC.items():
             ctypes.CDLL(None).mallopt(option, value)

@@ -42,6 +42,7 @@ def _escaped(text: str, encoding: str) -> str:
     return quote(text, "", encoding, "xmlcharrefreplace")
 
 
+@lru_cache(maxsize=256)  # each step asks for it
 def host(url: str) -> str:
     """In lower case and ASCII, without the port or an IPv6 address's brackets. Empty if none."""
     try:
@@ -87,7 +88,7 @@ def shown(url: str) -> str:
     return (redact(text) if "://" in text else redact(f"://{text}")[3:])[:200]
 
 
-@lru_cache(maxsize=64)  # each step asks for it
+@lru_cache(maxsize=256)
 def identity(url: str) -> str:
     """What makes two spellings of a page's address the same page."""
     if found := absolute(url):

@@ -25,7 +25,7 @@ class SiteView:
         url = urls.identity(job.visit.final_url or job.url)
         self._host = urls.host(url)
         # The home page's subject is the site, so it keeps all that it has.
-        self._is_exempt = job.gone or Links(url, url, None).is_home
+        self._is_exempt = not memory or job.gone or Links(url, url, None).is_home
         self._lines: dict[bytes, bytes] | None = None  # as last learnt
 
     def withholding(self, plan: Select) -> Select:
@@ -45,7 +45,7 @@ class SiteView:
         if isinstance(state, NotSearched) or self._job.gone:
             return None
         chosen = transitions.unshown_choice(state)
-        agrees = all(map(self._is_site_image, state.basis.withheld))
+        agrees = all(map(self._is_site_image, state.withheld))
         if agrees and not (chosen and self._is_site_image(chosen)):
             return None
         return transitions.reselect(state, self._job.context)
@@ -69,7 +69,7 @@ class SiteView:
         memory.learn(page_id, dict.fromkeys(before) | self._lines)
         if self._is_exempt:
             return Traits()
-        images = (trait(self._host, "image", url) for url in _withheld(state))
+        images = (trait(self._host, "image", url) for url in state.withheld)
         texts = filter(memory.is_the_sites, filter(None, (traits.description, traits.suffix)))
         return traits.model_copy(update={"withheld": (*images, *texts)})
 
@@ -89,10 +89,6 @@ def _traits_and_lines(
     page_id: str, asked_url: str, visit: Visit, page: Page, state: ImageState
 ) -> tuple[Traits, dict[bytes, bytes]]:
     host = urls.host(url := urls.identity(visit.final_url or asked_url))
-    chosen = list(filter(None, [*_withheld(state), transitions.unshown_choice(state)]))
+    chosen = list(filter(None, [*state.withheld, transitions.unshown_choice(state)]))
     traits = Traits.of(host, page.fields, chosen)
     return traits, sample.lines_of(page_id, url, host, page.fields, traits)
-
-
-def _withheld(state: ImageState) -> tuple[str, ...]:
-    return () if isinstance(state, NotSearched) else state.basis.withheld

@@ -77,6 +77,7 @@ class NotSearched(Model):
     state: Literal["not-searched"]
     stored: ClassVar[None] = None
     cause: ClassVar[None] = None
+    withheld: ClassVar[tuple[str, ...]] = ()
     status: ClassVar[ImageStatus] = "not-html"
 
 
@@ -97,6 +98,10 @@ class Settled(Model):
     needs_page: bool = False
 
     @property
+    def withheld(self) -> tuple[str, ...]:
+        return self.basis.withheld
+
+    @property
     def status(self) -> ImageStatus:
         return "ok" if self.stored else "none"
 
@@ -115,6 +120,10 @@ class Unsettled(Model):
     @property
     def needs_page(self) -> bool:
         return not self.retry.candidates
+
+    @property
+    def withheld(self) -> tuple[str, ...]:
+        return self.basis.withheld
 
     @property
     def status(self) -> ImageStatus:

@@ -8,7 +8,7 @@ from pagecover import urls
 from pagecover.events.outcomes import Change, Model
 from pagecover.events.page import Sitemap
 from pagecover.record.considered import Considered
-from pagecover.record.image_state import ImageState, NotSearched, Retry, RetryCandidate, Unsettled
+from pagecover.record.image_state import ImageState, Retry, RetryCandidate, Unsettled
 from pagecover.record.traits import Traits
 from pagecover.record.versions import Validators
 
@@ -118,8 +118,8 @@ class Record(Model):
     def fields(self) -> dict[str, str]:
         """As its document gives them: without what is the site's."""
         fields = self.traits.without_the_sites(self.page.fields)
-        if not isinstance(self.image, NotSearched) and self.image.basis.withheld:
-            fields["site_image_url"] = self.image.basis.withheld[0]
+        if self.image.withheld:
+            fields["site_image_url"] = self.image.withheld[0]
         return fields
 
     @property

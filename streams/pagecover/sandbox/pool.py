@@ -17,7 +17,7 @@ from pagecover.sandbox.capacity import Capacity
 from pagecover.sandbox.messages import Request
 from pagecover.sandbox.process import Process
 
-_BATCH_CALLS, _BATCH_BYTES = 12, 2 * 2**20
+_BATCH_CALLS, _BATCH_BYTES = 32, 4 * 2**20
 # A call that takes this many times its processor time by the clock is stuck, not slow.
 _STUCK_FACTOR = 20
 

@@ -23,7 +23,7 @@ _ENVIRONMENT = {
 }
 # These may hold the keys of the store and of Kafka, which a decoder has no use for.
 _SECRET_PREFIXES = ("PAGECOVER_", "AWS_", "MINIO_")
-_SOCKET_BUFFER = 2 * 2**20
+_SOCKET_BUFFER = 4 * 2**20
 
 
 class _Chunks(list[bytes]):
