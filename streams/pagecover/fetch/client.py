@@ -20,6 +20,7 @@ from pagecover import urls
 from pagecover.config.fetch import FetchSettings
 from pagecover.fetch import dns, guard
 from pagecover.fetch.body import Body, BodyMemory, Screen
+from pagecover.fetch.connector import Connector
 from pagecover.fetch.cookies import Cookies
 from pagecover.fetch.errors import FetchError
 from pagecover.fetch.hosts import SHORT_PAUSE_SECONDS, Hosts, retry_after_seconds
@@ -28,7 +29,6 @@ from pagecover.page import referrer
 
 _WAITS_KEPT = 1000
 _NOTICEABLE_SECONDS = 0.01
-_KEEPALIVE_SECONDS = 4  # nothing else bounds the idle connections
 _REPEATS = 2  # of a request that is told to wait a moment
 
 # Entered for each hop, before its turn at the host. It may wait, or raise `FetchError`.
@@ -82,15 +82,15 @@ class Fetcher:
         self._memory = BodyMemory()
         self._slots = Slots(settings.connections, self._memory.is_full)
         guarded = functools.partial(guard.guarded_socket, settings.allow_networks)
+        self._connector = Connector(
+            limit=0,
+            resolver=dns.resolver(),
+            # Behind a proxy every socket goes to the proxy, and `_check_target` guards.
+            socket_factory=None if self._proxy else guarded,
+            ttl_dns_cache=300,
+        )
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(
-                limit=0,
-                resolver=dns.resolver(),
-                # Behind a proxy every socket goes to the proxy, and `_check_target` guards.
-                socket_factory=None if self._proxy else guarded,
-                keepalive_timeout=_KEEPALIVE_SECONDS,
-                ttl_dns_cache=300,
-            ),
+            connector=self._connector,
             headers={"User-Agent": settings.user_agent},
             timeout=aiohttp.ClientTimeout(),
             cookie_jar=aiohttp.DummyCookieJar(),
@@ -191,8 +191,9 @@ class Fetcher:
             # Already encoded as a browser would. Encoding it again would break a signature.
             target = URL(url, encoded=True)
             name = transfer.host = target.raw_host or ""
-            # Most hosts are asked once, and an idle TLS connection holds some 400 KB.
-            once = {} if name in self.hosts else {"Connection": "close"}
+            # Most hosts are asked once, so a new one displaces no other's connection.
+            is_kept = name in self.hosts or not self._connector.full
+            once = {} if is_kept else {"Connection": "close"}
             host = self.hosts[name]
             secrets = self._settings.host_headers.get(name, {})
             headers = (

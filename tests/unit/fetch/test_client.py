@@ -12,11 +12,12 @@ import pytest
 import trustme
 from aiohttp import web
 
-from pagecover.fetch import body
+from pagecover.fetch import body, connector
 from pagecover.fetch.client import Fetcher, Referrer
 from pagecover.fetch.errors import FetchError, shown
 from tests.support.fixtures import config
 from tests.support.origin import Origin
+from tests.support.workers import until
 
 
 @pytest.fixture
@@ -396,10 +397,38 @@ async def test_one_hosts_long_slow_bodies_leave_memory_for_others(client, origin
     assert all(task.cancel() for task in stuck)
 
 
-async def test_a_connection_is_kept_only_for_a_host_that_is_asked_again(client, origin):
+async def test_only_a_host_that_is_asked_again_displaces_a_connection(client, origin, monkeypatch):
+    monkeypatch.setattr(connector, "MOST_IDLE", 1)
+
     async def port(request):
         return web.Response(text=str(request.transport.get_extra_info("peername")[1]))
 
     get, url = client(), origin.handle("/a", port)
-    first, second, third = [(await get(url)).body for _ in range(3)]
-    assert first != second == third
+    kept, by_name = (await get(url)).body, url.replace("127.0.0.1", "localhost")
+    once = (await get(by_name)).body
+    assert (await get(url)).body == kept
+    assert once != (await get(by_name)).body == (await get(by_name)).body
+    assert (await get(url)).body != kept
+
+
+async def test_connections_are_used_again_and_the_oldest_idle_ones_are_closed(
+    client, origin, monkeypatch
+):
+    monkeypatch.setattr(connector, "MOST_IDLE", 2)
+    transports, together = [], asyncio.Barrier(4)
+
+    async def answer(request):
+        transports.append(request.transport)
+        if request.path != "/a":
+            await together.wait()
+        return web.Response(body=b"x")
+
+    get, url = client(), origin.handle("/a", answer)
+    for _ in range(3):
+        assert (await get(url)).body == b"x"
+    assert len(set(transports)) == 1
+    responses = await asyncio.gather(*(get(origin.handle(f"/{n}", answer)) for n in range(4)))
+    assert [response.body for response in responses] == [b"x"] * 4
+    await until(lambda: sum(not each.is_closing() for each in set(transports)) == 2)
+    assert (await get(url)).body == b"x"
+    assert len(set(transports)) == 4
