@@ -18,6 +18,7 @@ from benchmarks.web import corpus
 MODES = {
     "peers": "pagecover and its peers on the same pages",
     "inputs": "small and large pages and pictures, renditions, recrawl rules",
+    "features": "site memory, failing pictures and PDFs, through enrich and a worker",
     "calls": "start-up, the library and /recrawl/check",
     "preview": "POST /preview of known and new pages, on serve and on workers",
     "worker": "new, held and unchanged pages on Kafka and MinIO, and latency",

@@ -1,5 +1,6 @@
 """What every mode works with: its options, a scratch folder, an origin and pages for it."""
 
+import base64
 import itertools
 import secrets
 from concurrent.futures import ThreadPoolExecutor
@@ -24,6 +25,9 @@ USUAL = Shape()
 def event(page, hours=0):
     """A fetch of the page, some hours after the first. No two have the same bytes."""
     fetch = {"url": page.url, "fetched_at": FIRST_VISIT + timedelta(hours=hours)}
+    if page.pdf:
+        body = base64.b64encode(page.pdf).decode()
+        return orjson.dumps(fetch | {"content_type": "application/pdf", "body_base64": body})
     body = page.html.replace(TOKEN, secrets.token_hex(16))
     return orjson.dumps(fetch | {"content_type": "text/html; charset=utf-8", "body": body})
 

@@ -22,7 +22,7 @@ class Fleet:
     def pids(self):
         return [worker.process.pid for worker in self.workers]
 
-    async def visit(self, pages, expected="new", keyed=True):
+    async def visit(self, pages, expected="new", keyed=True, status="ok"):
         """The workers' cost from the first publish to the last outcome."""
         events = [(event(page, VISITS[expected]), page.url.encode()) for page in pages]
         outcomes = self.topics.outcomes
@@ -38,8 +38,8 @@ class Fleet:
         cpu = cpu_seconds(self.pids) - cpu
         for outcome in outcomes:
             kind = outcome.get("change") or outcome["reason"]
-            if kind != expected or outcome.get("image_status", "ok") != "ok":
-                raise SystemExit(f"Expected {expected} with a picture, and got {outcome}")
+            if kind != expected or outcome.get("image_status", status) != status:
+                raise SystemExit(f"Expected {expected} and {status}, and got {outcome}")
         return meter.cost(len(pages), cpu)
 
     async def balanced(self):
@@ -58,10 +58,11 @@ class Fleet:
 
 
 @asynccontextmanager
-async def fleet(bench, stack, workers=1, launcher=()):
+async def fleet(bench, stack, workers=1, launcher=(), config=None):
     name = f"bench-{secrets.token_hex(4)}"
     roles = {role: f"{name}.{role}" for role in ("pages", "documents", "skipped", "deadLetter")}
-    config = merged(stack.config(), DAILY, {"kafka": {"appId": name, "topics": roles}})
+    own = {"kafka": {"appId": name, "topics": roles}}
+    config = merged(stack.config(), DAILY, own, config or {})
     command = bench.origin.trusted_by([*launcher, *PAGECOVER])
     async with AsyncExitStack() as opened:
         topics = await opened.enter_async_context(Topics(config))

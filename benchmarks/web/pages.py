@@ -35,6 +35,8 @@ class Page(NamedTuple):
     html: str
     pictures: tuple[Picture, ...] = ()
     """The page's own picture, in each size."""
+    pdf: bytes = b""
+    """In place of `html`."""
 
 
 def article(number, site, shape):
