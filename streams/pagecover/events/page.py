@@ -1,6 +1,5 @@
 """The page event, and how a record is read as one."""
 
-import base64
 import codecs
 import json
 import re
@@ -8,6 +7,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Annotated, Any, Self
 
+import pybase64
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -237,7 +237,7 @@ def encode(page: PageEvent) -> bytes:
     """The value of the event's record."""
     fields = page.model_dump(exclude_defaults=True)
     if page.body_base64:
-        fields["body_base64"] = base64.b64encode(page.body_base64)
+        fields["body_base64"] = pybase64.b64encode(page.body_base64)
     try:
         return to_json(fields)
     except PydanticSerializationError:

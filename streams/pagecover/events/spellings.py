@@ -1,11 +1,12 @@
 """The ways in which producers really write a field's value, each read as the clean one."""
 
-import base64
+import contextlib
 import re
 from collections.abc import Iterable
 from datetime import datetime
 from email.utils import parsedate_to_datetime
 
+import pybase64
 from pydantic import BeforeValidator
 
 from pagecover import times
@@ -78,9 +79,11 @@ def _base64(value: object) -> object:
     """The standard or the URL-safe alphabet, with or without line breaks and padding."""
     if not isinstance(value, str):
         return value
-    text = "".join(value.split()).rstrip("=")
+    with contextlib.suppress(ValueError):  # tidying takes ten times as long as decoding
+        return pybase64.b64decode(value, validate=True)
+    text = "".join(value.split()).rstrip("=").replace("-", "+").replace("_", "/")
     try:
-        return base64.b64decode(text + "=" * (-len(text) % 4), altchars=b"-_", validate=True)
+        return pybase64.b64decode(text + "=" * (-len(text) % 4), validate=True)
     except ValueError:
         raise ValueError("is not base64") from None
 
