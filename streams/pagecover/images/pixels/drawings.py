@@ -54,4 +54,4 @@ class Pdf:
         bitmap.fill_rect((255, 255, 255, 255), 0, 0, *size)
         flags = raw.FPDF_ANNOT | raw.FPDF_REVERSE_BYTE_ORDER
         raw.FPDF_RenderPageBitmap(bitmap, self._page, 0, 0, *size, 0, flags)
-        return Raster(bytes(bitmap.buffer), size, 3)
+        return Raster(memoryview(bytes(bitmap.buffer)), size, 3)

@@ -12,7 +12,7 @@ _LEVELS = 0b1110_0000  # eight to a band, so that shades of one colour count tog
 
 def placeholder(small: Raster) -> tuple[str, str]:
     """A ThumbHash and the dominant colour of a picture of a few dozen pixels, seen on white."""
-    rgba = Raster.of(small.on_white().image().bandjoin(255)).data
+    rgba = bytes(small.on_white().image().bandjoin(255).write_to_memory())
     code = bytes(rgba_to_thumb_hash(*small.size, rgba))
     return base64.b64encode(code).decode(), _dominant_color(rgba)
 

@@ -7,23 +7,17 @@ import pyvips
 
 from pagecover.images.model import Dimensions
 
-_STRIP_ROWS = 16  # as libvips's own writers take them
-
 
 class Raster(NamedTuple):
     """8-bit sRGB, with or without alpha."""
 
-    data: bytes
+    data: memoryview
     size: Dimensions
     bands: int
 
     @classmethod
     def of(cls, image: pyvips.Image) -> Self:
-        """Computed in this thread. `write_to_memory` uses another, which takes a quarter more."""
-        width, height, fetch = image.width, image.height, pyvips.Region.new(image).fetch
-        tops = range(0, height, _STRIP_ROWS)
-        data = b"".join([fetch(0, top, width, min(_STRIP_ROWS, height - top)) for top in tops])
-        return cls(data, (width, height), image.bands)
+        return cls(memoryview(image.write_to_memory()), (image.width, image.height), image.bands)
 
     def image(self) -> pyvips.Image:
         image = pyvips.Image.new_from_memory(self.data, *self.size, self.bands, "uchar")
