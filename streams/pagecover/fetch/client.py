@@ -191,7 +191,7 @@ class Fetcher:
             # Already encoded as a browser would. Encoding it again would break a signature.
             target = URL(url, encoded=True)
             name = transfer.host = target.raw_host or ""
-            # Most hosts are asked once, so a new one displaces no other's connection.
+            # When the pool is full, a new host's connection is closed: most hosts are asked once.
             is_kept = name in self.hosts or not self._connector.full
             once = {} if is_kept else {"Connection": "close"}
             host = self.hosts[name]

@@ -32,6 +32,8 @@ class Connector(aiohttp.TCPConnector):
     def _released(self, protocol: ResponseHandler) -> None:
         if not protocol.should_close:
             self._idle[protocol] = None
+        if len(self._idle) > MOST_IDLE:  # their servers may have closed some
+            self._idle = {each: None for each in self._idle if each.is_connected()}
         if len(self._idle) > MOST_IDLE:
             del self._idle[oldest := next(iter(self._idle))]
             oldest.close()

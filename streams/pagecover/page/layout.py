@@ -208,7 +208,10 @@ def role_of(tag: str | None, attributes: dict[str, str | None]) -> int:
 
 
 def _register_names(tree: LexborHTMLParser, selector: str) -> None:
-    """The parser looks up a name that no element has anew at each element, which is slow."""
+    """Give the selector's rare tag and attributes to an element outside the tree.
+
+    A search looks up a name that no element has again at every element, which is slow.
+    """
     detached = tree.create_node("amp-img")
     for name in _ATTRIBUTE.findall(selector):
         detached.attrs[name] = ""

@@ -11,7 +11,7 @@ MAX_TAGS = 200_000
 # For each tag the parser may search all open elements, so its work is tags times depth.
 MAX_WORK = 200_000_000
 _STEP = 8192
-# A bare "<" is what is found of a tag that opens an element.
+# Of a tag that opens an element, it matches only the "<".
 _TAG_START = re.compile(rb"<(?:/|!|br|img|input|link|meta|source|)")
 # Every branch may end at the end of the input, so that no attempt is made twice.
 _MARKUP = re.compile(

@@ -18,7 +18,7 @@ from pagecover.sandbox.messages import LENGTH, Reply, Request
 
 # A large job can leave a heap that never shrinks, so a process that stays past this is replaced.
 _RETIRE_BYTES = 160 * 2**20
-# Answers are held back for this long at most, to be sent together.
+# Answers are sent together, after the first call that ends this long after the last send.
 _HOLD_SECONDS = 0.15
 _STATM = Path("/proc/self/statm")
 _OOM_SCORE = Path("/proc/self/oom_score_adj")

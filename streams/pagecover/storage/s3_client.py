@@ -21,7 +21,6 @@ from pagecover.config.store import StoreSettings
 from pagecover.errors import ConfigError, Unavailable
 
 CONNECTIONS = 16
-CONNECT_SECONDS, READ_SECONDS = 5, 20
 _PROBE_KEY = "pagecover-probe"
 # With any of these, the role comes from elsewhere than the machine's metadata service.
 _ROLE_VARIABLES = (
@@ -81,7 +80,7 @@ def connect(settings: StoreSettings) -> Minio:
     secure = endpoint.scheme == "https"
     http = urllib3.PoolManager(
         maxsize=CONNECTIONS,
-        timeout=urllib3.Timeout(connect=CONNECT_SECONDS, read=READ_SECONDS),
+        timeout=urllib3.Timeout(connect=5, read=20),
         # One more try, at once: the server may close a pooled connection just as we use it.
         retries=urllib3.Retry(1, connect=0, redirect=False, respect_retry_after_header=False),
         # It trusts SSL_CERT_FILE. Without one, each new connection would load the authorities.

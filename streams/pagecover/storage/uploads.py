@@ -11,7 +11,9 @@ from minio.credentials.credentials import Credentials
 from minio.signer import sign_v4_s3
 from yarl import URL
 
-from pagecover.storage.s3_client import CONNECT_SECONDS, CONNECTIONS, READ_SECONDS
+from pagecover.storage.s3_client import CONNECTIONS
+
+_SECONDS = 5  # short, since it delays the news of an outage
 
 
 class Uploader:
@@ -28,7 +30,7 @@ class Uploader:
                 ssl=client._http.connection_pool_kw["ssl_context"] or True,
             ),
             cookie_jar=aiohttp.DummyCookieJar(),
-            timeout=aiohttp.ClientTimeout(total=READ_SECONDS, sock_connect=CONNECT_SECONDS),
+            timeout=aiohttp.ClientTimeout(total=_SECONDS),
         )
 
     async def close(self) -> None:
@@ -41,7 +43,7 @@ class Uploader:
         self._credentials = self._client._provider.retrieve()
 
     async def put(self, key: str, data: bytes, headers: dict[str, str]) -> bool:
-        """False: it failed, or was not tried, and none will be until `prepare`."""
+        """False if it failed or was not tried. After a failure, none is tried until `prepare`."""
         async with self._slots:
             if not self._credentials or self._credentials.is_expired():
                 return False
