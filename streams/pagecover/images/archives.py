@@ -125,7 +125,8 @@ class Archives:
 
     async def _get(self, prefix: str, name: str) -> bytes | None:
         if prefix.startswith(LOCAL):
-            return await asyncio.to_thread(self.local.get, prefix, name) if self.local else None
+            # A thread would cost more than the look-up, and most look-ups find nothing.
+            return self.local.get(prefix, name) if self.local else None
         if self.objects:
             with contextlib.suppress(BadEvent):  # it is missing
                 return await self.objects.body(f"{prefix.rstrip('/')}/{name}", self._max_bytes)

@@ -2,7 +2,9 @@
 
 import re
 import sys
-import zlib
+from typing import cast
+
+from isal import isal_zlib
 
 from pagecover.inputs.sources import Unreadable
 from pagecover.inputs.stream import CHUNK_BYTES, Damaged, Stream
@@ -18,6 +20,7 @@ _ZSTD_SKIPPABLE = re.compile(rb"[\x50-\x5f]\x2a\x4d\x18")
 _ZSTD_DICTIONARY = b"\x5d\x2a\x4d\x18"  # the skippable frame that may start a .warc.zst
 _DICTIONARY_BYTES = 16 * 2**20
 _FEED_BYTES = 2**15
+_GunzipError = cast(type[Exception], isal_zlib.error)  # its type hint is wrong
 
 
 class Ratio:
@@ -71,8 +74,8 @@ class _Gunzip:
             try:
                 plain = self._member.decompress(data, CHUNK_BYTES)
                 if not (data or plain or self._member.eof):
-                    raise zlib.error
-            except zlib.error:
+                    raise _GunzipError
+            except _GunzipError:
                 # The fault may show only after the next member has begun.
                 self._source.unread((self._fed + data)[1:])
                 self._begin()
@@ -90,7 +93,7 @@ class _Gunzip:
                 return plain
 
     def _begin(self) -> None:
-        self._member = zlib.decompressobj(wbits=31)
+        self._member = isal_zlib.decompressobj(wbits=31)
         self._fed = b""
 
     def _find_member(self) -> None:
