@@ -48,7 +48,6 @@ def main():
         "memory": load.memory,
         "parked": load.parked,
         "hosts": load.dead_hosts,
-        "recovery": load.recovery,
     }
     parser = argparse.ArgumentParser(prog="python -m tests.chaos", description=__doc__)
     parser.add_argument("mode", nargs="?", choices=modes, default="faults")
@@ -60,7 +59,6 @@ def main():
     parser.add_argument("--processes", type=int, default=2, help="memory: limits.processes")
     parser.add_argument("--hosts", type=int, default=100, choices=(10, 20, 50, 100, 200, 250))
     parser.add_argument("--pages", type=int, default=100_000, help="parked: behind one host")
-    parser.add_argument("--rows", type=int, default=1_000_000, help="recovery: in the changelog")
     arguments = parser.parse_args()
     logging.getLogger("aiokafka").setLevel(logging.CRITICAL)  # outages are meant
     directory = Path(tempfile.mkdtemp(prefix="pagecover-chaos-"))

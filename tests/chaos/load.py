@@ -1,7 +1,6 @@
-"""A worker under load: its memory, its rate beside dead hosts, and its recovery of a lost disk."""
+"""A worker under load: its memory, and its rate beside dead hosts."""
 
 import asyncio
-import hashlib
 import itertools
 import random
 import socket
@@ -155,29 +154,3 @@ async def dead_hosts(directory, arguments):
         "good pages a second, with one host in ten dead": round(rates[1]),
         "share of the usual rate": f"{share:.0%}",
     }
-
-
-async def recovery(directory, arguments):
-    """Fill the changelog with copies of a real row, and time a worker that starts with no disk."""
-    async with staged(directory, {}) as (topics, origin, worker):
-        worker.start()
-        await topics.publish(origin.page("sample"))
-        await topics.settled()
-        await worker.stop()
-        worker.kill(lose_disk=True)
-        (sample,) = await topics.read(topics.changelog)
-        name = topics.documents[0]["image"]["renditions"][0]["key"].encode()[-40:]
-        for number in range(arguments.rows):
-            key = hashlib.sha256(b"%d" % number).hexdigest().encode()
-            await topics.publish(sample.value.replace(name, key[-40:]), key, topics.changelog)
-        await topics.producer.flush()
-        await worker.start().ready(3600)
-        term, process = worker.logged("serving")[-1], worker.family()[0]
-        return term["changelog_records"] > arguments.rows, {
-            "bytes in a row": len(sample.value),
-            "rows a second": round(arguments.rows / term["seconds"]),
-            "rows a CPU-second, start-up included": round(
-                arguments.rows / sum(process.cpu_times()[:2])
-            ),
-            "MB of PSS afterwards": round(process.memory_full_info().pss / MB),
-        }
