@@ -161,7 +161,7 @@ def _changed_by_itself(last: Record, job: Job, image: ImageState) -> bool:
         return False
     if before.needs_page or before.basis.ranking_key != after.basis.ranking_key:
         return False
-    if before.basis.withheld != after.basis.withheld:
+    if before.withheld != after.withheld:
         return False
     return (before.stored and before.stored.digest) != (after.stored and after.stored.digest)
 

@@ -101,7 +101,7 @@ def plan_image(last: Record | None, parsed: ParsedPage, context: Context) -> Kee
         and ranking_stands(state, context.ranking_key)
         and state.basis.candidates_hash == _hash(parsed.candidates, state.stored, context)
         and is_current(state, context)
-        and not any(each.lead and each.url in state.basis.withheld for each in parsed.candidates)
+        and not any(each.lead and each.url in state.withheld for each in parsed.candidates)
         # An edited page may have a new file at the old address. A retry will see to that.
         and (isinstance(state, Unsettled) or not parsed.page.differs_from(last.page))
     ):
@@ -246,7 +246,7 @@ def _with_candidates(state: Settled | Unsettled, candidates: Sequence[Candidate]
         return state.model_copy(update={"retry": state.retry.model_copy(update=update)})
     unshown = [each for each in candidates if not each.lead]
     may_be_the_sites = state.stored and _names(unshown, state.stored.image.url)
-    needed = may_be_the_sites or state.basis.withheld or (state.given_up and not state.needs_page)
+    needed = may_be_the_sites or state.withheld or (state.given_up and not state.needs_page)
     kept = backoff.all_or_none(candidates) if needed else ()
     return state if kept == state.candidates else state.model_copy(update={"candidates": kept})
 

@@ -37,7 +37,7 @@ def why(record: Record, settings: ImageSettings) -> Why:
         said = [_no_picture(record, state)]
     said += (
         f"{file_name(url)} is the site’s, since other pages have it too, so it is left out."
-        for url in state.basis.withheld[:1]
+        for url in state.withheld[:1]
     )
     return Why(said + _afterwards(record), candidates)
 
