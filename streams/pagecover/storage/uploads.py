@@ -1,4 +1,4 @@
-"""Uploads from the event loop, at a third of the cost of the S3 client in a thread.
+"""Uploads from the event loop, at half the cost of the S3 client in a thread.
 
 The client still signs each one, through private parts of minio's pinned version.
 """
@@ -14,6 +14,8 @@ from yarl import URL
 from pagecover.storage.s3_client import CONNECTIONS
 
 _SECONDS = 5  # short, since it delays the news of an outage
+# A page's body may be far larger: it would hold up the loop while it is hashed, and time out.
+MOST_BYTES = 2**20
 
 
 class Uploader:
@@ -44,6 +46,8 @@ class Uploader:
 
     async def put(self, key: str, data: bytes, headers: dict[str, str]) -> bool:
         """False if it failed or was not tried. After a failure, none is tried until `prepare`."""
+        if len(data) > MOST_BYTES:
+            return False
         async with self._slots:
             if not self._credentials or self._credentials.is_expired():
                 return False

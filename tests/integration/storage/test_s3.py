@@ -22,7 +22,7 @@ from pagecover.client.bodies import Bodies
 from pagecover.config.load import parse_config
 from pagecover.errors import BadEvent, Unavailable
 from pagecover.prune import stores
-from pagecover.storage import lifecycle, marker, s3
+from pagecover.storage import lifecycle, marker, s3, uploads
 from pagecover.storage.s3 import S3Store, connect
 from tests.support.clients import run, set_lifecycle
 from tests.support.workers import until
@@ -116,6 +116,15 @@ async def test_uploads_after_the_first_need_no_thread_and_give_the_same_object(
                 assert stored.read() == key.encode()
                 assert stored.headers["Content-Type"] == "image/png"
                 assert "immutable" in stored.headers["Cache-Control"]
+    assert spy.call_count == 1
+
+
+async def test_a_large_object_is_left_to_the_client(minio, monkeypatch):
+    async with opened(settings(minio)) as store:
+        await store.put("app/a.png", b"picture", "image/png")
+        monkeypatch.setattr(store.client, "put_object", spy := Mock(wraps=store.client.put_object))
+        await store.put("app/large", bytes(uploads.MOST_BYTES + 1), "application/octet-stream")
+        assert await store.has("app/large")
     assert spy.call_count == 1
 
 
