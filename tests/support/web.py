@@ -12,6 +12,7 @@ from pagecover import urls, web
 from pagecover.batch.journal import FileJournal
 from pagecover.batch.table import Table
 from pagecover.errors import Unavailable
+from pagecover.table.listing import LISTING
 from tests.support.fixtures import config
 
 _QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking"
@@ -76,7 +77,7 @@ async def serve(start, tmp_path):
             sections.setdefault("featuredImage", {"storages": ["INLINE"]})
             table = Table(Path(tempfile.mkdtemp(dir=tmp_path)))
             opened.callback(table.close)
-            await table.build_listing()
+            await table.build(LISTING)
             view = View(config(**sections), await start(**sections), table)
             await opened.enter_async_context(web.serve(view))
             return view

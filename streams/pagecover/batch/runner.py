@@ -19,6 +19,7 @@ from pagecover.pipeline.parking import park_slow_pages
 from pagecover.pipeline.retries import RetryRunner
 from pagecover.pipeline.turns import Turns
 from pagecover.record import Record
+from pagecover.sites.corrections import TRAITS
 from pagecover.table.retry_index import Owed
 
 log = logging.getLogger(__name__)
@@ -55,7 +56,7 @@ class Runner:
 
         A `patient` runner outlasts the object store's outages, and a bug that one retry sets off.
         """
-        await table.rows.mend()
+        await table.build(TRAITS)
         async with Pipeline.open(
             config, work_dir, prefix=table.prefix(), patient=patient, sites=table.sites
         ) as pipeline:

@@ -13,6 +13,7 @@ from pagecover.batch.runner import Runner
 from pagecover.batch.table import Table
 from pagecover.batch.view import AnnouncedOutputs, WorkDirView
 from pagecover.config import Config
+from pagecover.table.listing import LISTING
 
 log = structlog.get_logger(__name__)
 
@@ -30,7 +31,7 @@ async def serve(config: Config, work_dir: Path, outputs: Outputs) -> None:
             config, work_dir, table, announced, retried=("waiting", "failed"), patient=True
         )
         async with opening as runner, web.serve(view := WorkDirView(runner, announced)):
-            building = asyncio.create_task(table.build_listing())
+            building = asyncio.create_task(table.build(LISTING))
             try:
                 await asyncio.gather(building, asyncio.shield(view.failure))
             finally:

@@ -15,7 +15,7 @@ from pagecover.record import Record, from_row, to_row
 from pagecover.sites.corrections import TRAITS
 from pagecover.sites.memory import SiteMemory
 from pagecover.table.listing import LISTING
-from pagecover.table.store import RowStore
+from pagecover.table.store import Index, RowStore
 
 _PREFIX_KEY = b"prefix"
 _ROWS_A_TURN = 100
@@ -77,9 +77,9 @@ class Table:
         with disk_errors(str(self._path)):
             self.rows.write({bytes.fromhex(page_id): row})
 
-    async def build_listing(self) -> None:
+    async def build(self, index: Index) -> None:
         with disk_errors(str(self._path)):
-            await self.rows.build(LISTING)
+            await self.rows.build(index)
 
     def compact(self) -> None:
         """Until then, rows that have been replaced are still in the files."""

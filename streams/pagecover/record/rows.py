@@ -37,12 +37,14 @@ def peek(row: bytes) -> dict[str, Any] | None:
     return orjson.loads(unpack(row)) if row[0] == FORMAT else None
 
 
+def mentions(row: bytes, text: bytes) -> bool:
+    """Whether its JSON has this anywhere: quicker again than `peek`. False in another format."""
+    return row[0] == FORMAT and text in unpack(row)
+
+
 def retry_in(row: bytes | None) -> Retry | None:
     """The row's `Record.retry`."""
-    said = peek(row) if row else None
-    if not said or said["change"] == "gone" or not said["image"].get("retry", {}).get("at_ms"):
-        return None
-    return Retry.model_validate(said["image"]["retry"])
+    return from_row(row).retry if row and mentions(row, b'"retry":') else None
 
 
 def pack(text: bytes) -> bytes:
@@ -50,6 +52,7 @@ def pack(text: bytes) -> bytes:
     return bytes([FORMAT]) + deflater.compress(text) + deflater.flush()
 
 
+@lru_cache(maxsize=2)
 def unpack(row: bytes) -> bytes:
     try:
         return zlib.decompressobj(_WINDOW_BITS, DICTIONARY).decompress(row[1:])

@@ -55,7 +55,7 @@ def _stays(old: bytes, new: bytes) -> bool:
     return summary_in(old) == summary_in(new)
 
 
-LISTING = Index(b"listing", b"1", _entries, deferred=True, stays=_stays)
+LISTING = Index(b"listing", b"1", _entries, stays=_stays)
 
 
 def latest(

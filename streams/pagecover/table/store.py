@@ -26,8 +26,6 @@ class Index(NamedTuple):
     version: bytes
     # For a row's key and bytes. No two rows may give the same entry. Every write calls it.
     entries: Callable[[bytes, bytes], Iterable[bytes]]
-    # `build` makes it while the table is in use. Until that begins, it costs writes nothing.
-    deferred: bool = False
     # A quicker way to tell that an old and a new row have the same entries.
     stays: Callable[[bytes, bytes], bool] = bytes.__eq__
 
@@ -39,13 +37,14 @@ class Index(NamedTuple):
 class RowStore:
     """Keys of any other length than a page id's are free for the owner's own marks.
 
-    Call `mend` before reading one of the `indexes`, or `build` for one that is deferred.
+    Each of the `indexes` is whole once `build` has returned. Until that begins, one that this disk
+    lacks costs writes nothing, so a recovery does not wait for it.
     """
 
     def __init__(self, db: Rdict, indexes: Sequence[Index] = ()) -> None:
-        self._db, self._indexes = db, indexes
+        self._db = db
         self.rows_mended = 0
-        self._kept = [each for each in indexes if not each.deferred or self._is_current(each)]
+        self._kept = [each for each in indexes if self.get(_VERSIONS + each.name) == each.version]
         self.retries = RetryIndex(db)
         # Indexes that an earlier run kept and this one does not. The first write outdates them.
         self._unkept = set(self.keys(_VERSIONS)) - {_VERSIONS + each.name for each in self._kept}
@@ -74,6 +73,9 @@ class RowStore:
         row: bytes | None = self._db.get(key)
         return row
 
+    def get_many(self, keys: list[bytes]) -> list[bytes | None]:
+        return cast(list[bytes | None], self._db.get(keys))
+
     def write(self, rows: Mapping[bytes, bytes | None]) -> None:
         """None deletes a row."""
         batch = WriteBatch(raw_mode=True)
@@ -88,54 +90,47 @@ class RowStore:
             batch.put(key, row) if row else batch.delete(key)
         self._db.write(batch)
 
-    async def mend(self, everything: bool = False) -> None:
-        """Make the outdated indexes again, or `everything` after a release that kept none."""
-        needed = [index for index in self._indexes if not index.deferred]
-        outdated = [index for index in needed if everything or not self._is_current(index)]
-        if everything:
-            self._kept = needed
-            self._clear(_VERSIONS, PREFIX)
-            self.retries = RetryIndex(self._db)
-        elif not outdated:
-            return
-        self.write({_VERSIONS + index.name: None for index in outdated})
-        self._clear(*(index.prefix for index in outdated))
+    async def mend(self) -> None:
+        """After a release that kept no index: make that of the retries again, and drop the rest."""
+        self._clear(_VERSIONS, _ENTRIES, PREFIX)
+        self._kept, self.retries = [], RetryIndex(self._db)
         rows = iter(self)
         while some := list(itertools.islice(rows, _ROWS_A_TURN)):
             batch = WriteBatch(raw_mode=True)
             for key, row in some:
-                self.retries.replace(batch, key, None, retry_in(row) if everything else None)
-                self._replace_entries(batch, outdated, key, None, row)
+                self.retries.replace(batch, key, None, retry_in(row))
             self._db.write(batch)
             self.rows_mended += len(some)
             await asyncio.sleep(0)
-        self.write({_VERSIONS + index.name: index.version for index in outdated})
 
-    async def build(self, index: Index) -> None:
-        """Make a deferred index, from where the last call stopped. Writes may go on meanwhile."""
-        version, unbuilt = _VERSIONS + index.name, _UNBUILT + index.name
-        if index not in self._kept:
-            self._clear(index.prefix)
-            self.write({version: index.version, unbuilt: b"\0"})
-            self._unkept.discard(version)
-            self._kept.append(index)
-        while start := self.get(unbuilt):
-            # Read anew each time, since an iterator would give rows as they once were.
-            some = list(itertools.islice(self._rows(start), _ROWS_A_STEP))
-            batch = WriteBatch(raw_mode=True)
-            for key, row in some:
-                self._replace_entries(batch, [index], key, None, row)
-            more = len(some) == _ROWS_A_STEP
-            batch.put(unbuilt, some[-1][0] + b"\0") if more else batch.delete(unbuilt)
-            self._db.write(batch)
-            if more:
+    async def build(self, *indexes: Index) -> None:
+        """Make them, from where the last call stopped. Writes may go on meanwhile."""
+        for index in indexes:
+            if index not in self._kept:
+                self._clear(index.prefix)
+                self.write({_VERSIONS + index.name: index.version, _UNBUILT + index.name: b"\0"})
+                self._unkept.discard(_VERSIONS + index.name)
+                self._kept.append(index)
+        while starts := {each: at for each in indexes if (at := self.get(_UNBUILT + each.name))}:
+            start = min(starts.values())
+            if self._build_step([each for each in starts if starts[each] == start], start):
                 await asyncio.sleep(_STEP_PAUSE_SECONDS)
 
     def is_built(self, index: Index) -> bool:
         return index in self._kept and not self.get(_UNBUILT + index.name)
 
-    def _is_current(self, index: Index) -> bool:
-        return self.get(_VERSIONS + index.name) == index.version
+    def _build_step(self, indexes: Sequence[Index], start: bytes) -> bool:
+        """Indexes that have got equally far share the reading. Are there more rows?"""
+        # Read anew each time, since an iterator would give rows as they once were.
+        some = list(itertools.islice(self._rows(start), _ROWS_A_STEP))
+        batch = WriteBatch(raw_mode=True)
+        for key, row in some:
+            self._replace_entries(batch, indexes, key, None, row)
+        more = len(some) == _ROWS_A_STEP
+        for unbuilt in (_UNBUILT + index.name for index in indexes):
+            batch.put(unbuilt, some[-1][0] + b"\0") if more else batch.delete(unbuilt)
+        self._db.write(batch)
+        return more
 
     def _rows(self, start: bytes = b"\0") -> Iterator[tuple[bytes, bytes]]:
         """It leaps over the indexes' entries, which may be millions in a row."""

@@ -181,10 +181,9 @@ class Assignment:
         self._every(SURVEY_SECONDS, self.table.catch_up)
         pipeline, stores = self._services.pipeline, self.table.stores
         self._every(SURVEY_SECONDS, partial(queue_repairs, pipeline, stores.values()))
-        self._spawn(self._loops, partial(queue_all, pipeline.sites, stores.values()))
         retries = RetryRunner(pipeline, stores, ["waiting", "failed"], self._retry)
         self._spawn(self._loops, retries.run)
-        self._spawn(self._loops, partial(self.table.build, LISTING))
+        self._spawn(self._loops, self._index)
         if topic := pipeline.config.kafka.topics.due:
             due = DueAnnouncer(topic, pipeline, self.table, self.producer, self._handler.turns)
             self._every(DUE_SECONDS, partial(self._drained, due.send_due))
@@ -196,6 +195,11 @@ class Assignment:
             await self._fetch(self._forwarded)
         while self._sources:
             await self._fetch(self._sources)
+
+    async def _index(self) -> None:
+        """While pages are handled. A correction that a partial index missed is queued after it."""
+        await self.table.build_indexes()
+        await queue_all(self._services.pipeline.sites, self.table.stores.values())
 
     async def _fetch(self, tps: set[TopicPartition]) -> None:
         while min(self.offsets.room()) <= 0:  # noqa: ASYNC110 - lets room gather for a batch

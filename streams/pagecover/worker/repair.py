@@ -11,7 +11,7 @@ import structlog
 from pagecover import urls
 from pagecover.pipeline import Pipeline
 from pagecover.record import from_row
-from pagecover.record.rows import peek
+from pagecover.record.rows import mentions
 from pagecover.table.store import RowStore
 
 # The identity of the store for which these rows were last gone through.
@@ -35,12 +35,15 @@ async def queue_repairs(pipeline: Pipeline, tables: Collection[RowStore]) -> Non
 
 
 async def _queue(table: RowStore, store_id: str, unnamed_too: bool) -> int:
-    pages = 0
+    pages, named = 0, f'"store_id":"{store_id}"'.encode()
     for count, (key, row) in enumerate(table):
-        seen_in = (peek(row) or {"image": {}})["image"].get("stored", {}).get("store_id")
-        if seen_in != store_id and (seen_in or unnamed_too):
+        if not mentions(row, named) and (unnamed_too or mentions(row, b'"store_id":')):
             record = from_row(row)
-            if (stored := record.image.stored) and record.is_live:
+            if (
+                (stored := record.image.stored)
+                and record.is_live
+                and (stored.store_id or unnamed_too)
+            ):
                 table.retries.enqueue(urls.host(stored.image.url), key)
                 pages += 1
         if count % _ROWS_A_TURN == 0:

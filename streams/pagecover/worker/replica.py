@@ -72,10 +72,10 @@ class Replica:
         return (key.removeprefix(_UNSEEN) for key in self.rows.keys(_UNSEEN))
 
     async def mend_index(self) -> None:
-        bookmark = self.get(BOOKMARK)
-        with disk_errors():
-            await self.rows.mend(everything=bookmark != self.get(INDEXED))
-        self._write({INDEXED: bookmark})
+        if (bookmark := self.get(BOOKMARK)) != self.get(INDEXED):
+            with disk_errors():
+                await self.rows.mend()
+            self._write({INDEXED: bookmark})
 
     async def rewind(self, log_start: int) -> None:
         """Prepare to read the changelog from its start, and to find the rows that it lacks."""
@@ -87,14 +87,16 @@ class Replica:
 
     def apply(self, records: list[ConsumerRecord], live: bool) -> None:
         """Of two rows of one document the log's last wins, unless we are `live` and wrote ours."""
+        with disk_errors():
+            stored = self.rows.get_many([record.key for record in records])
         rows: dict[bytes, bytes | None] = {}
         marks: dict[bytes, bytes | None] = {}
-        for record in records:
+        for record, on_disk in zip(records, stored, strict=True):
             key, row = record.key, record.value
             if is_marker(key):
                 self.markers[key] = record.offset
                 continue
-            held = rows[key] if key in rows else self.get(key)
+            held = rows.get(key, on_disk)
             if held and row and row != held and _keeps(held, row, live):
                 self.overtaken.add(key)
                 continue

@@ -89,10 +89,10 @@ class Table:
                 self._changelogs[tp.partition] = changelog
                 await changelog.sync(owned=tp.partition in self, lost=lost)
 
-    async def build(self, index: Index) -> None:
+    async def build_indexes(self) -> None:
         with disk_errors():
             for rows in self.stores.values():
-                await rows.build(index)
+                await rows.build(*self._indexes)
 
     async def catch_up(self) -> None:
         for partition in self._owned:

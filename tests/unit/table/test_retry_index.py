@@ -64,7 +64,7 @@ def test_each_due_row_is_handed_out_once_and_again_after_a_restart(steps):
             elif step in ("restart", "reindex"):
                 store, taken = RowStore(db), set()
                 if step == "reindex":
-                    asyncio.run(store.mend(everything=True))
+                    asyncio.run(store.mend())
             else:
                 key, retry = step
                 store.write({key: row(retry)})

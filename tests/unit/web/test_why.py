@@ -7,6 +7,7 @@ from pagecover.batch.table import Table
 from pagecover.page.candidates.weights import WEIGHTS
 from pagecover.record import to_row
 from pagecover.record.considered import BASELINES
+from pagecover.table.listing import LISTING
 from pagecover.web.inspector import words
 from tests.unit.pipeline import released
 from tests.unit.sites.test_documents import Site
@@ -132,7 +133,7 @@ async def test_the_rows_of_the_last_release_are_listed_and_explained(serve, http
     released.unpack(tmp_path / "old")
     view.table = Table(next((tmp_path / "old").rglob("records")).parent)
     assert "still being built" in (await page(http.get(view.url)))[1].text()
-    await view.table.build_listing()
+    await view.table.build(LISTING)
     _, html = await page(http.get(view.url))
     assert len(html.css(".card")) == len(released.PAGES)
     said = {name: await why(http, view, id=doc["id"]) for name, doc in released.documents().items()}
