@@ -38,6 +38,8 @@ from pagecover.worker.repair import queue_repairs
 from pagecover.worker.site_topic import SiteTopic
 from pagecover.worker.table import Table
 
+# At least this lies between fetches, so that pages which come quickly share requests to Kafka.
+FETCH_SECONDS = 0.02
 COMMIT_SECONDS = 1
 SURVEY_SECONDS = 5
 DUE_SECONDS = 0.5
@@ -91,6 +93,7 @@ class Assignment:
         self.committed: Offsets = {}
         self.serving = False
         self._ends: Offsets = {}
+        self._next_fetch = 0.0
         self._handler = RecordHandler(
             config,
             services.pipeline,
@@ -202,8 +205,10 @@ class Assignment:
         await queue_all(self._services.pipeline.sites, self.table.stores.values())
 
     async def _fetch(self, tps: set[TopicPartition]) -> None:
+        await asyncio.sleep(self._next_fetch - time.monotonic())
         while min(self.offsets.room()) <= 0:  # noqa: ASYNC110 - lets room gather for a batch
             await asyncio.sleep(0.01)
+        self._next_fetch = time.monotonic() + FETCH_SECONDS
         records, positions = await self._consumer.fetch(tps, *self.offsets.room())
         for record in records:
             tp = TopicPartition(record.topic, record.partition)
