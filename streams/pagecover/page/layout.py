@@ -1,6 +1,5 @@
 """Where a page's headline and prose are, and what surrounds any other element."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,6 +7,7 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pagecover.page import vocabulary as v
+from pagecover.page.parsing import register_names
 from pagecover.page.text import words
 
 SHORTEST_PROSE = 60  # characters in a paragraph
@@ -16,7 +16,6 @@ MAX_MATCHES = 8
 MAX_PARAGRAPHS = 200
 MAX_MEASURED = 1_000_000  # characters; nested paragraphs would have us read a text many times
 MAX_CLIMB = 200  # levels
-_ATTRIBUTE = re.compile(r"\[([\w-]+)]")
 _NOT_PROSE = v.COMMENT | v.FOOTER | v.OVERLAY | v.MENU | v.TEASER
 _NOT_OWN = v.COMMENT | v.OVERLAY | v.MENU | v.TEASER | v.SIDEBAR | v.CARD
 
@@ -49,7 +48,7 @@ class Layout:
         headings: list[_Block] = []
         blocks: dict[int, _Block] = {}
         measured = 0
-        _register_names(tree, picture_selector)
+        register_names(tree, picture_selector)
         for node in tree.css(f"p, h1, h2, {picture_selector}"):
             tag = node.tag
             if tag == "p":
@@ -205,16 +204,6 @@ def role_of(tag: str | None, attributes: dict[str, str | None]) -> int:
         if "hidden" in attributes or (style and "display:none" in style.replace(" ", "")):
             roles |= v.HIDDEN
     return roles | v.role(names[:300]) if names else roles
-
-
-def _register_names(tree: LexborHTMLParser, selector: str) -> None:
-    """Give the selector's rare tag and attributes to an element outside the tree.
-
-    A search looks up a name that no element has again at every element, which is slow.
-    """
-    detached = tree.create_node("amp-img")
-    for name in _ATTRIBUTE.findall(selector):
-        detached.attrs[name] = ""
 
 
 def _headline(headings: list[_Block], title: str) -> _Block | None:

@@ -3,10 +3,12 @@
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pagecover.page.jsonld import Graph
+from pagecover.page.parsing import register_names
 from pagecover.urls import absolute
 
 Attributes = dict[str, str | None]
 MAX_TAGS = 2000  # of each kind
+_MICRODATA = "[itemprop]"
 
 
 class Metadata:
@@ -33,7 +35,8 @@ class Metadata:
                 base = base or attributes.get("href")
             elif not self.title and not _in_drawing(node):
                 self.title = node.text_lexbor().strip()
-        for node in tree.css("[itemprop]")[:MAX_TAGS]:
+        register_names(tree, _MICRODATA)
+        for node in tree.css(_MICRODATA)[:MAX_TAGS]:
             for name in (node.attrs.get("itemprop") or "").lower().split():
                 self.items.setdefault(name, []).append(node)
         self.base = (base and absolute(base, url)) or url

@@ -1,5 +1,6 @@
 """Bytes to a tree, within limits that keep the parser's time and memory in bounds."""
 
+import math
 import re
 from codecs import BOM_UTF8
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from w3lib.encoding import html_body_declared_encoding, html_to_unicode
 MAX_TAGS = 200_000
 # For each tag the parser may search all open elements, so its work is tags times depth.
 MAX_WORK = 200_000_000
+_FEW_TAGS = math.isqrt(2 * MAX_WORK)  # too few for that, however they are nested
 _STEP = 8192
 # Of a tag that opens an element, it matches only the "<".
 _TAG_START = re.compile(rb"<(?:/|!|br|img|input|link|meta|source|)")
@@ -21,6 +23,7 @@ _MARKUP = re.compile(
 )
 # HTML has no self-closing tags, so that `<script/>` would swallow the rest of the page.
 _SELF_CLOSED = re.compile(rb"<(?!br\b)([a-z][a-z\d]*+)(\s[^<>]*)?/>")
+_ATTRIBUTE = re.compile(r"\[([\w-]+)]")
 
 
 class Parsed(NamedTuple):
@@ -54,10 +57,20 @@ def parse(body: bytes, content_type: str | None, url: str, xhtml: bool = False) 
     )
 
 
+def register_names(tree: LexborHTMLParser, selector: str) -> None:
+    """Give the selector's rare tag and attributes to an element outside the tree.
+
+    A search looks up a name that no element has again at every element, which is slow.
+    """
+    detached = tree.create_node("amp-img")
+    for name in _ATTRIBUTE.findall(selector):
+        detached.attrs[name] = ""
+
+
 def _affordable(body: bytes) -> int:
     """How many bytes can be parsed as markup. Of the rest, only text and JSON-LD are kept."""
-    # Deleting a byte finds it twice as fast as `count` does.
-    if (len(body) - len(body.replace(b"<", b""))) ** 2 < 2 * MAX_WORK:
+    # Deleting a byte finds it faster than `count` does, and can stop early.
+    if len(body) - len(body.replace(b"<", b"", _FEW_TAGS)) < _FEW_TAGS:
         return len(body)
     tags = depth = work = 0
     for start in range(0, len(body), _STEP):
