@@ -12,6 +12,7 @@ from pydantic_core import core_schema
 from pagecover.config import Config
 from pagecover.config.kafka import Topics
 from pagecover.config.values import Size
+from pagecover.descriptions import descriptions
 from pagecover.events.due import Due
 from pagecover.events.outcomes import DeadLetter, Document, Skip
 from pagecover.events.page import PageEvent
@@ -31,12 +32,20 @@ MODELS: dict[str, tuple[type[BaseModel], JsonSchemaMode]] = {
 }
 
 
-class _Untitled(GenerateJsonSchema):
+class _Described(GenerateJsonSchema):
+    """Fields have their docstrings, and no titles."""
+
+    def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
+        body, model = super().model_schema(schema), schema["cls"]
+        for name, text in descriptions(model).items():
+            body["properties"][model.model_fields[name].alias or name]["description"] = text
+        return body
+
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 
 
-class _Draft7(_Untitled):
+class _Draft7(_Described):
     """AsyncAPI's tools, and most editors, read this draft."""
 
     schema_dialect = "http://json-schema.org/draft-07/schema#"
@@ -96,7 +105,7 @@ def asyncapi() -> dict[str, Any]:
         "channels": {
             role: {
                 "address": topic,
-                "description": Topics.model_fields[role].description,
+                "description": descriptions(Topics)[role],
                 "messages": {role: messages[role]},
             }
             for role, topic in Topics()
@@ -119,7 +128,7 @@ def generate() -> dict[str, str]:
     """Each file's name and text."""
     files = {f"{name}.schema.json": json_schema(name) for name in MODELS}
     files["asyncapi.json"] = asyncapi()
-    files["openapi.json"] = openapi(_Untitled)
+    files["openapi.json"] = openapi(_Described)
     return {name: json.dumps(body, indent=2) + "\n" for name, body in files.items()}
 
 

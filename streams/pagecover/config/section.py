@@ -42,7 +42,6 @@ class Section(BaseModel):
         alias_generator=to_camel,
         extra="forbid",
         frozen=True,
-        use_attribute_docstrings=True,
         hide_input_in_errors=True,
         coerce_numbers_to_str=True,
         allow_inf_nan=False,

@@ -85,7 +85,7 @@ class Sitemap(BaseModel):
 class PageEvent(BaseModel):
     """One fetch of one page. Unknown fields are ignored."""
 
-    model_config = ConfigDict(use_attribute_docstrings=True, hide_input_in_errors=True)
+    model_config = ConfigDict(hide_input_in_errors=True)
 
     url: WebUrl
     """The absolute http(s) URL that was asked for."""

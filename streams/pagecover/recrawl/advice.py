@@ -11,7 +11,7 @@ from pagecover.record import Record, Validators
 from pagecover.recrawl.gate import BLOCKED, Gate
 
 MAX_URLS = 10_000
-_STRICT = ConfigDict(extra="forbid", use_attribute_docstrings=True, hide_input_in_errors=True)
+_STRICT = ConfigDict(extra="forbid", hide_input_in_errors=True)
 
 
 class Question(BaseModel):

@@ -74,7 +74,7 @@ class RowStore:
         return row
 
     def get_many(self, keys: list[bytes]) -> list[bytes | None]:
-        return cast(list[bytes | None], self._db.get(keys))
+        return cast(list[bytes | None], self._db.get([*keys]))
 
     def write(self, rows: Mapping[bytes, bytes | None]) -> None:
         """None deletes a row."""
