@@ -96,8 +96,9 @@ class Picker:
         elif options.get("replace"):
             raise ValueError("replace=True needs a scoring function")
         event = (await self._page(url, options.get("html"))).model_copy(update={"query": query})
-        content = Content.of(event)
-        return await preview(self._resources, content, scoring, explain=True, download=download)
+        return await preview(
+            self._resources, Content.of(event), scoring, explain=not download, download=download
+        )
 
     async def _page(self, url: str, html: str | bytes | None) -> PageEvent:
         if html is not None:
