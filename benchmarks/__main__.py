@@ -19,6 +19,7 @@ MODES = {
     "peers": "pagecover and its peers on the same pages",
     "inputs": "small and large pages and pictures, renditions, recrawl rules",
     "features": "site memory, failing pictures and PDFs, through enrich and a worker",
+    "commands": "refresh, export, pin and forget, on a work directory and on a worker",
     "calls": "start-up, the library and /recrawl/check",
     "preview": "POST /preview of known and new pages, on serve and on workers",
     "worker": "new, held and unchanged pages on Kafka and MinIO, and latency",
