@@ -7,7 +7,6 @@ from functools import lru_cache
 DAY_MS = 86_400_000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
-_MINUTES = [f"{hour:02}:{minute:02}" for hour in range(24) for minute in range(60)]
 
 
 def now_ms() -> int:
@@ -23,11 +22,11 @@ def from_ms(ms: int) -> datetime:
 
 
 def rfc3339(ms: int) -> str:
-    """Each document has several, and `isoformat` takes twice as long."""
+    """Each document has several, and `isoformat` is slower."""
     minutes, rest = divmod(ms, 60_000)
     days, minute = divmod(minutes, 24 * 60)
     seconds = f"{rest // 1000:02}.{rest % 1000:03}" if rest % 1000 else f"{rest // 1000:02}"
-    return f"{_date(days)}T{_MINUTES[minute]}:{seconds}Z"
+    return f"{_date(days)}T{minute // 60:02}:{minute % 60:02}:{seconds}Z"
 
 
 @lru_cache(maxsize=4096)

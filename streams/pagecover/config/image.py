@@ -1,6 +1,7 @@
 """`featuredImage`: how a picture is chosen, scaled and stored."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -220,5 +221,9 @@ class ImageSettings(Section):
 
     def admits(self, media_type: str) -> bool:
         """Is a page of this type searched for a picture?"""
-        pattern = self.page_content_type_pattern
-        return not pattern or compiled(pattern).matches(media_type)
+        return _admits(self.page_content_type_pattern, media_type)
+
+
+@lru_cache(maxsize=64)  # a crawl has few types, and each page asks several times
+def _admits(pattern: str | None, media_type: str) -> bool:
+    return not pattern or compiled(pattern).matches(media_type)

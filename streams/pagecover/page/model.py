@@ -33,8 +33,7 @@ class KnownPage(NamedTuple):
     text_size: int | None  # None if it was not measured
 
 
-@dataclass(frozen=True, slots=True)
-class ReadOptions:
+class ReadOptions(NamedTuple):
     strategy: Strategy = "best"
     selector: str | None = None  # only these elements are candidates
     prefer: tuple[str, ...] = ()  # selectors whose pictures outrank all others

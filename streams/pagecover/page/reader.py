@@ -1,7 +1,5 @@
 """Read a page: its text fields, its pictures and its fingerprint."""
 
-from dataclasses import replace
-
 from selectolax.lexbor import LexborHTMLParser
 
 from pagecover import urls
@@ -30,14 +28,14 @@ def read_page(body: bytes, content_type: str | None, url: str, options: ReadOpti
     url = urls.without_credentials(url)
     tree, overflow, encoding = parse(body, content_type, url, options.xhtml)
     if encoding != options.encoding:
-        options = replace(options, encoding=encoding)
+        options = options._replace(encoding=encoding)
     page, layout, fields = understand(tree, url)
     rejected: list[Candidate] = []
     default_card = None
     if options.strategy == "best":
         candidates, rejected, default_card = rank(tree, page, layout, fields, options)
         if options.explain:
-            widest = replace(options, min_score=0, limit=max(options.limit, _MOST_EXPLAINED))
+            widest = options._replace(min_score=0, limit=max(options.limit, _MOST_EXPLAINED))
             if widest != options:
                 rejected = _others(rank(tree, page, layout, fields, widest).candidates, candidates)
     else:

@@ -165,8 +165,7 @@ class PageReader:
         rescored: bool,
         explain: bool,
     ) -> ReadOptions:
-        options = replace(
-            self._options,
+        options = self._options._replace(
             query=content.event.query,
             prefer=tuple(rule.prefer for rule in rules if rule.prefer),
             exclude=tuple(selector for rule in rules for selector in rule.exclude),
@@ -177,7 +176,7 @@ class PageReader:
             known=KnownPage(last.page.fields.get("title"), last.page.text_size) if last else None,
         )
         if rescored or any(rule.exclude_urls for rule in rules):  # any picture may come first
-            return replace(options, min_score=0, limit=self._limits.ordered_candidates)
+            return options._replace(min_score=0, limit=self._limits.ordered_candidates)
         return options
 
     async def _read(self, content: Content, options: ReadOptions) -> Reading:
