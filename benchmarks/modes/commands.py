@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 import resource
 import secrets
 import subprocess
@@ -80,7 +79,7 @@ class Crawl:
 
     def serve_pictures(self):
         for name, file in self._pictures.items():
-            os.symlink(file, self._bench.origin.folder / name)
+            (self._bench.origin.folder / name).symlink_to(file)
 
     async def command(self, arguments, expected):
         """Its CPU seconds. Each page must get a document with this `image_status`, or be gone."""
