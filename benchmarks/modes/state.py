@@ -18,6 +18,8 @@ ESTIMATES = {"1 million": 10**6, "100 million": 10**8, "1 billion": 10**9}
 class Step(NamedTuple):
     urls: int
     recovery: Cost
+    indexing: float
+    """CPU seconds that follow the recovery."""
     disk_bytes: int
     new: Cost
     held: Cost
@@ -39,12 +41,12 @@ async def run(bench):
                 await worker.stop()
                 await _fill(topics, [record.value for record in records], size - urls)
                 recovery = await _recover(running, size)
-                await _idle(running.pids)
+                indexing = await _until_idle(running.pids)
                 await running.visit(fresh[: count // 5])
                 new = await running.visit(fresh[count // 5 :])
                 held = await running.visit(first, "not-due")
                 disk_bytes = _bytes(worker.work_dir / "tables", "*")
-                steps.append(Step(size, recovery, disk_bytes, new, held))
+                steps.append(Step(size, recovery, indexing, disk_bytes, new, held))
                 urls = size + count
     _report(steps, start)
     row_bytes = mean(len(record.key) + len(record.value) for record in records)
@@ -85,28 +87,29 @@ async def _recover(running, urls):
     return meter.cost(urls, cpu_seconds(running.pids))
 
 
-async def _idle(pids):
-    """RocksDB goes on compacting after a recovery, which is no cost of the next pages."""
+async def _until_idle(pids):
+    """The CPU seconds of indexing and compacting, which are no cost of the next pages."""
+    first = cpu_seconds(pids)
     async with asyncio.timeout(PATIENCE):
         while True:
             cpu = cpu_seconds(pids)
             await asyncio.sleep(1)
             if cpu_seconds(pids) - cpu < 0.05:
-                return
+                return cpu - first
 
 
 def _report(steps, start):
-    header = ["URLs", "recovery, s", "its CPU s", "its peak MB", "disk bytes a URL"]
-    header += ["CPU ms a new page", "a held page", "peak MB"]
+    header = ["URLs", "recovery, s", "its CPU s", "its peak MB", "indexing, CPU s"]
+    header += ["disk bytes a URL", "CPU ms a new page", "a held page", "peak MB"]
     rows = [
         map(
             number,
             (
-                *(urls, recovery.wall, recovery.cpu, recovery.megabytes, disk_bytes / urls),
-                *(new.cpu_ms, held.cpu_ms, new.megabytes),
+                *(urls, recovery.wall, recovery.cpu, recovery.megabytes, indexing),
+                *(disk_bytes / urls, new.cpu_ms, held.cpu_ms, new.megabytes),
             ),
         )
-        for urls, recovery, disk_bytes, new, held in steps
+        for urls, recovery, indexing, disk_bytes, new, held in steps
     ]
     table(f"One worker, one round. Recovery includes {start.wall:.1f} s to start", header, rows)
 

@@ -58,7 +58,7 @@ def parse(body: bytes, content_type: str | None, url: str, xhtml: bool = False) 
 
 
 def register_names(tree: LexborHTMLParser, selector: str) -> None:
-    """Give the selector's rare tag and attributes to an element outside the tree.
+    """Give the selector's attributes, and the rare tag amp-img, to an element outside the tree.
 
     A search looks up a name that no element has again at every element, which is slow.
     """

@@ -52,7 +52,7 @@ def pack(text: bytes) -> bytes:
     return bytes([FORMAT]) + deflater.compress(text) + deflater.flush()
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=2)  # on a write, `mentions` and `peek` ask for the same rows
 def unpack(row: bytes) -> bytes:
     try:
         return zlib.decompressobj(_WINDOW_BITS, DICTIONARY).decompress(row[1:])

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, cast
 
@@ -15,7 +16,8 @@ _ID_LENGTHS = (32, 64)  # a page's id, as bytes or in hex
 _ENTRIES, _VERSIONS = b"index/", b"index-version/"
 # The key at which an unfinished `build` goes on.
 _UNBUILT = b"index-unbuilt/"
-_ROWS_A_STEP, _STEP_PAUSE_SECONDS = 100, 0.001
+_ROWS_A_STEP = 50
+_PAUSE_FACTOR = 1  # after each step, times its length: a build leaves half the event loop to pages
 
 
 class Index(NamedTuple):
@@ -37,8 +39,8 @@ class Index(NamedTuple):
 class RowStore:
     """Keys of any other length than a page id's are free for the owner's own marks.
 
-    Each of the `indexes` is whole once `build` has returned. Until that begins, one that this disk
-    lacks costs writes nothing, so a recovery does not wait for it.
+    An index is whole once `build` has returned for it. One that this disk lacks costs writes
+    nothing until its build begins, so a recovery does not wait for it.
     """
 
     def __init__(self, db: Rdict, indexes: Sequence[Index] = ()) -> None:
@@ -85,13 +87,13 @@ class RowStore:
                 self.retries.replace(batch, key, retry_in(old), retry_in(row))
                 self._replace_entries(batch, self._kept, key, old, row)
                 while self._unkept:  # its entries go too, since they may name a forgotten page
-                    self._db.delete(version := self._unkept.pop())
-                    self._clear(_ENTRIES + version.removeprefix(_VERSIONS) + b"/")
+                    batch.delete(version := self._unkept.pop())
+                    batch.delete_range(*_range(_ENTRIES + version.removeprefix(_VERSIONS) + b"/"))
             batch.put(key, row) if row else batch.delete(key)
         self._db.write(batch)
 
     async def mend(self) -> None:
-        """After a release that kept no index: make that of the retries again, and drop the rest."""
+        """Make the retry index again and drop the others, after an old release has written rows."""
         self._clear(_VERSIONS, _ENTRIES, PREFIX)
         self._kept, self.retries = [], RetryIndex(self._db)
         rows = iter(self)
@@ -112,9 +114,9 @@ class RowStore:
                 self._unkept.discard(_VERSIONS + index.name)
                 self._kept.append(index)
         while starts := {each: at for each in indexes if (at := self.get(_UNBUILT + each.name))}:
-            start = min(starts.values())
+            start, began = min(starts.values()), time.monotonic()
             if self._build_step([each for each in starts if starts[each] == start], start):
-                await asyncio.sleep(_STEP_PAUSE_SECONDS)
+                await asyncio.sleep(_PAUSE_FACTOR * (time.monotonic() - began))
 
     def is_built(self, index: Index) -> bool:
         return index in self._kept and not self.get(_UNBUILT + index.name)
@@ -134,7 +136,7 @@ class RowStore:
 
     def _rows(self, start: bytes = b"\0") -> Iterator[tuple[bytes, bytes]]:
         """It leaps over the indexes' entries, which may be millions in a row."""
-        items, beyond = self._db.iter(), _ENTRIES[:-1] + b"0"
+        items, beyond = self._db.iter(), _range(_ENTRIES)[1]
         items.seek(start)
         while items.valid():
             key = cast(bytes, items.key())
@@ -168,7 +170,11 @@ class RowStore:
 
     def _clear(self, *prefixes: bytes) -> None:
         for prefix in prefixes:
-            self._db.delete_range(prefix, prefix[:-1] + b"0")  # the byte after the final slash
+            self._db.delete_range(*_range(prefix))
+
+
+def _range(prefix: bytes) -> tuple[bytes, bytes]:
+    return prefix, prefix[:-1] + b"0"  # the byte after the final slash
 
 
 def _is_row(key: bytes) -> bool:

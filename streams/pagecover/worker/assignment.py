@@ -38,7 +38,7 @@ from pagecover.worker.repair import queue_repairs
 from pagecover.worker.site_topic import SiteTopic
 from pagecover.worker.table import Table
 
-# At least this lies between fetches, so that pages which come quickly share requests to Kafka.
+# The least time between fetches, so that pages which come quickly share requests to Kafka.
 FETCH_SECONDS = 0.02
 COMMIT_SECONDS = 1
 SURVEY_SECONDS = 5
@@ -200,7 +200,7 @@ class Assignment:
             await self._fetch(self._sources)
 
     async def _index(self) -> None:
-        """While pages are handled. A correction that a partial index missed is queued after it."""
+        """Build the indexes while pages are handled, then queue every correction that is owed."""
         await self.table.build_indexes()
         await queue_all(self._services.pipeline.sites, self.table.stores.values())
 
@@ -208,12 +208,14 @@ class Assignment:
         await asyncio.sleep(self._next_fetch - time.monotonic())
         while min(self.offsets.room()) <= 0:  # noqa: ASYNC110 - lets room gather for a batch
             await asyncio.sleep(0.01)
-        self._next_fetch = time.monotonic() + FETCH_SECONDS
+        began = time.monotonic()
         records, positions = await self._consumer.fetch(tps, *self.offsets.room())
         for record in records:
             tp = TopicPartition(record.topic, record.partition)
             self.offsets.open(tp, record.offset, len(record.value or b""))
         self.offsets.positions |= positions
+        if min(self.offsets.room()) > 0:  # or there may be a backlog, which must not wait
+            self._next_fetch = began + FETCH_SECONDS
         for record in records:
             await self._consumer.to_agent(record)
 

@@ -37,13 +37,11 @@ async def queue_repairs(pipeline: Pipeline, tables: Collection[RowStore]) -> Non
 async def _queue(table: RowStore, store_id: str, unnamed_too: bool) -> int:
     pages, named = 0, f'"store_id":"{store_id}"'.encode()
     for count, (key, row) in enumerate(table):
+        # Most rows are ruled out by their text, which is far quicker than reading them.
         if not mentions(row, named) and (unnamed_too or mentions(row, b'"store_id":')):
             record = from_row(row)
-            if (
-                (stored := record.image.stored)
-                and record.is_live
-                and (stored.store_id or unnamed_too)
-            ):
+            stored = record.image.stored if record.is_live else None
+            if stored and stored.store_id != store_id and (stored.store_id or unnamed_too):
                 table.retries.enqueue(urls.host(stored.image.url), key)
                 pages += 1
         if count % _ROWS_A_TURN == 0:

@@ -18,7 +18,7 @@ ONE, TWO = (Index(name, b"1", lambda key, _: [key]) for name in (b"one", b"two")
 @pytest.fixture
 def db(tmp_path, monkeypatch):
     monkeypatch.setattr(store, "_ROWS_A_STEP", 3)
-    monkeypatch.setattr(store, "_STEP_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(store, "_PAUSE_FACTOR", 0)
     with Rdict(str(tmp_path), Options(raw_mode=True)) as opened:
         yield opened
 
@@ -64,3 +64,13 @@ def test_metadata_that_looks_like_a_retry_is_none():
     settled = record()
     visit = settled.visit.model_copy(update={"metadata": {"retry": {"at_ms": 1}}})
     assert retry_in(to_row(settled.model_copy(update={"visit": visit}))) is None
+
+
+async def test_an_index_that_is_no_longer_kept_goes_with_the_first_write(db):
+    rows = RowStore(db, [ONE, TWO])
+    rows.write(dict.fromkeys(KEYS, ROW))
+    await rows.build(ONE, TWO)
+    RowStore(db, [TWO]).write({KEYS[0]: None})
+    rows = RowStore(db, [ONE, TWO])
+    assert not rows.is_built(ONE) and not list(rows.entries(ONE))
+    assert list(rows.entries(TWO)) == KEYS[1:]

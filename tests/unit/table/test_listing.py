@@ -22,7 +22,7 @@ RECORD = Record(
 @pytest.mark.parametrize("as_key", [str.encode, bytes.fromhex])
 async def test_the_index_comes_right_through_writes_and_restarts(tmp_path, monkeypatch, as_key):
     monkeypatch.setattr(store, "_ROWS_A_STEP", 3)
-    monkeypatch.setattr(store, "_STEP_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(store, "_PAUSE_FACTOR", 0)
     rng, revisions = random.Random(0), {}
 
     def write(rows):
