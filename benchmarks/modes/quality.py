@@ -18,6 +18,11 @@ OUTPUTS = ((150, "png"), (150, "jpg"), (150, "webp"), (300, "png"))
 
 
 async def run(bench):
+    async with bench.served() as own:  # other modes leave their pictures on the shared origin
+        _compare(own)
+
+
+def _compare(bench):
     _ssim("export", bench.origin.folder)
     rows = []
     for side, output in OUTPUTS:
