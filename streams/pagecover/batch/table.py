@@ -15,6 +15,7 @@ from pagecover.record import Record, from_row, to_row
 from pagecover.sites.corrections import TRAITS
 from pagecover.sites.memory import SiteMemory
 from pagecover.table.listing import LISTING
+from pagecover.table.options import rocksdb_options
 from pagecover.table.store import Index, RowStore
 
 _PREFIX_KEY = b"prefix"
@@ -28,15 +29,9 @@ class Table:
 
     def __init__(self, work_dir: Path, read_only: bool = False) -> None:
         self.work_dir, self._path = work_dir, work_dir / "records"
-        blocks = rocksdict.BlockBasedOptions()
-        blocks.set_bloom_filter(10, False)
-        blocks.set_block_cache(rocksdict.Cache(32 * 2**20))
-        options = rocksdict.Options(raw_mode=True)
-        options.set_block_based_table_factory(blocks)
-        options.set_write_buffer_size(16 * 2**20)
         # A reader opens every file at once, since the writer may delete any of them later.
-        options.set_max_open_files(-1 if read_only else 512)
-        options.set_keep_log_file_num(2)
+        open_files = -1 if read_only else 512
+        options = rocksdb_options(cache_mib=32, write_buffer_mib=16, open_files=open_files)
         try:
             work_dir.mkdir(parents=True, exist_ok=True)
             self._db = (_snapshot if read_only else rocksdict.Rdict)(str(self._path), options)

@@ -19,10 +19,10 @@ from pagecover.errors import disk_errors
 from pagecover.record.traits import TRAIT_CHARS
 from pagecover.sites import sample
 from pagecover.sites.sample import PAGE_CHARS, page_of
+from pagecover.table.options import rocksdb_options
 
 _SAMPLE, _TRAITS, _SITE = b"sample/", b"traits/", b"site/"
 _CHANGED, _UNSENT, _BOOKMARK = b"changed/", b"unsent/", b"bookmark"
-_MIB = 2**20
 
 
 class SiteMemory:
@@ -30,14 +30,7 @@ class SiteMemory:
 
     def __init__(self, path: Path, shared: bool = False) -> None:
         self._shared, self._name = shared, f"the site memory in {path}"
-        blocks = rocksdict.BlockBasedOptions()
-        blocks.set_bloom_filter(10, False)
-        blocks.set_block_cache(rocksdict.Cache(2 * _MIB))
-        options = rocksdict.Options(raw_mode=True)
-        options.set_block_based_table_factory(blocks)
-        options.set_write_buffer_size(2 * _MIB)
-        options.set_max_open_files(128)
-        options.set_keep_log_file_num(2)
+        options = rocksdb_options(cache_mib=2, write_buffer_mib=2, open_files=128)
         with disk_errors(self._name):
             path.mkdir(parents=True, exist_ok=True)
             self._db = rocksdict.Rdict(str(path), options)
