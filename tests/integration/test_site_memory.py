@@ -1,6 +1,7 @@
 """Workers share what they learn of a site, and keep it through the loss of a disk or the topic."""
 
 from pagecover import kafka
+from tests.support import rigged
 from tests.support.upkeep import index_of
 from tests.support.workers import until
 
@@ -58,3 +59,20 @@ async def test_three_workers_find_a_card_that_each_saw_once(stream):
     await worker.start().ready()
     assert len(await stream.topics.read(name)) == 2 * 6
     assert len(stream.topics.documents) == sent + 1
+
+
+async def test_what_a_page_taught_outlasts_a_disk_that_is_lost_just_behind_its_row(stream):
+    worker = await stream.worker(command=rigged.command()).ready()
+    rigged.set_trap(worker, "logged")
+    await stream.topics.publish(page(stream, "first"))
+    await until(lambda: not worker.running)
+    worker.kill(lose_disk=True)
+    worker.start()
+    await stream.topics.settled()
+
+    assert (await stream.ask(page(stream, "second")))["image"] is None
+
+    def corrected():
+        return not any(each["image"] for each in index_of(stream.topics.documents).values())
+
+    await until(corrected, what="the correction")

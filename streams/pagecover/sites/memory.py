@@ -30,6 +30,7 @@ class SiteMemory:
 
     def __init__(self, path: Path, shared: bool = False) -> None:
         self._shared, self._name = shared, f"the site memory in {path}"
+        self.version = 0  # rises whenever `learn` changes a sample
         options = rocksdb_options(cache_mib=2, write_buffer_mib=2, open_files=128)
         with disk_errors(self._name):
             path.mkdir(parents=True, exist_ok=True)
@@ -58,6 +59,7 @@ class SiteMemory:
                 writes |= {_UNSENT + name + page_of(line): b"" for line in {*before} - {*after}}
                 writes |= {_UNSENT + name + page_of(line): line for line in {*after} - {*before}}
         self._write(writes)
+        self.version += bool(writes)
 
     def mark_changed(self, traits: Iterable[str]) -> None:
         self._write({_CHANGED + each.encode(): _new_mark() for each in traits})

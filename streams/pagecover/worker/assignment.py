@@ -85,10 +85,9 @@ class Assignment:
             CheckpointStore(objects, config.kafka.app_id) if isinstance(objects, S3Store) else None,
             [LISTING, TRAITS, *([due_index(services.pipeline)] if config.kafka.topics.due else [])],
         )
-        sites = services.pipeline.sites
-        self._sites = sites and SiteTopic(
-            config.kafka, sites, services.readers.sites, self.producer
-        )
+        self._sites: SiteTopic | None = None
+        if sites := services.pipeline.sites:
+            self._sites = SiteTopic(config.kafka, sites, services.readers.sites, self.producer)
         self.offsets = OffsetTracker({}, config.limits)
         self.committed: Offsets = {}
         self.serving = False
@@ -98,6 +97,7 @@ class Assignment:
             config,
             services.pipeline,
             self.table,
+            self._sites,
             self.producer,
             services.readers.reread,
             self._release,
@@ -248,8 +248,6 @@ class Assignment:
 
     async def _commit(self) -> None:
         settled = self.offsets.settled()
-        if self._sites:  # first, so that what a committed page has taught outlasts this disk
-            await self._sites.send()
         news = {tp: offset for tp, offset in settled.items() if offset != self.committed.get(tp)}
         if news and await self._consumer.commit_offsets(news):
             self.committed |= news

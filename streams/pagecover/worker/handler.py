@@ -30,6 +30,7 @@ from pagecover.web.view import Subscriber
 from pagecover.worker import confirm, metrics
 from pagecover.worker.input_record import InputRecord
 from pagecover.worker.producer import AckedProducer, TooLarge
+from pagecover.worker.site_topic import SiteTopic
 from pagecover.worker.table import Table
 
 # With no document between them, this many unexpected errors are not the pages' doing.
@@ -46,6 +47,7 @@ class RecordHandler:
     config: Config
     pipeline: Pipeline
     table: Table
+    sites: SiteTopic | None
     producer: AckedProducer
     # Fetches the value of a record that has dropped it.
     reread: Callable[[InputRecord], Awaitable[bytes | None]]
@@ -180,6 +182,8 @@ class RecordHandler:
             result = result.without_inline()
             row = await self._send(result)
         if row and result.record:
+            if self.sites:  # first: once its row is logged, a page does not teach the same again
+                await self.sites.send()
             await self.table.put(partition, page_id, row)
             self.pipeline.stored(result.record)
         self._log(result)

@@ -36,6 +36,7 @@ class SiteTopic:
         self._positions = [0] * len(self._tps)
         # While it is free, an unsent line is sure to land after all that has been read.
         self._sending = asyncio.Lock()
+        self._sent_version = -1  # the disk may hold unsent lines from before this assignment
         self.records_read = 0
 
     async def catch_up(self) -> None:
@@ -66,15 +67,19 @@ class SiteTopic:
             await self._read()
 
     async def send(self) -> None:
-        """A sample's lines share a partition, so that all workers read them in one order."""
+        """Return once the topic has all that was learnt so far. Callers that wait share a send."""
+        if (wanted := self._memory.version) <= self._sent_version:
+            return
         async with self._sending:
-            while lines := self._memory.unsent(_AT_ONCE):
+            while self._sent_version < wanted:
+                version, lines = self._memory.version, self._memory.unsent(_AT_ONCE)
                 await asyncio.gather(*map(self._send_line, lines, lines.values()))
                 self._memory.sent(lines)
                 if len(lines) < _AT_ONCE:
-                    return
+                    self._sent_version = version
 
     async def _send_line(self, key: bytes, line: bytes) -> None:
+        """A sample's lines share a partition, so that all workers read them in one order."""
         partition = kafka.state_partition(key[:TRAIT_CHARS].decode(), len(self._tps))
         await self._producer.send(self._name, key, line or None, partition)
 
